@@ -1,0 +1,1 @@
+"""Manikin makes health data safe to share, and shows the evidence."""

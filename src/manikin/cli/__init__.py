@@ -1,0 +1,1 @@
+"""The command line. It parses flags and prints; the work happens elsewhere."""

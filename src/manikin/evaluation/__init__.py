@@ -1,0 +1,1 @@
+"""Measures of fidelity, usefulness and privacy, and the verdict on them."""

@@ -1,0 +1,1 @@
+"""The methods that learn encoded rows and draw new ones."""

@@ -1,0 +1,1 @@
+"""One summary, rendered as HTML, PDF and JSON, and the data card."""

@@ -1,0 +1,1 @@
+"""Rules between columns: their language, and how they are found in data."""

@@ -1,0 +1,1 @@
+"""Whole jobs: their steps in order, and the files they leave."""

@@ -1,0 +1,1 @@
+"""The model: fit, sample, save and load."""
