@@ -1,0 +1,16 @@
+import os
+import shutil
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that a test needs. CI installs them all, so there it may not skip."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+    return find
