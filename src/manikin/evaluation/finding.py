@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from manikin.evaluation.charts import Chart
+
 Status = Literal["measured", "skipped", "failed"]
 Outcome = Literal["pass", "fail", "inconclusive"]
 Area = Literal["fidelity", "usefulness", "privacy"]
@@ -33,8 +35,14 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     limit: float | None = None
     limit_source: str = ""
     remedy: str = ""  # what would help, where the outcome is not a pass
+    basis: str = ""  # the rows and columns used, where they are not all of them
     details: tuple[Detail, ...] = ()
+    charts: tuple[Chart, ...] = ()
 
 
 def skipped(reason: str) -> Finding:
     return Finding(status="skipped", reason=reason)
+
+
+class NotApplicable(Exception):
+    """Raised from deep in a metric to have it skipped. The message is the reason."""

@@ -1,0 +1,55 @@
+"""Pictures as data. They are binned already, and hold no cell of one to four patients."""
+
+from typing import TypeAlias
+
+import msgspec
+
+
+class _Chart(msgspec.Struct, frozen=True, kw_only=True, tag_field="chart"):
+    title: str
+
+
+class Bars(_Chart, frozen=True, kw_only=True, tag="bars"):
+    """The share of rows with each label."""
+
+    labels: list[str]
+    real: list[float]
+    synthetic: list[float]
+
+
+class Density(_Chart, frozen=True, kw_only=True, tag="density"):
+    """The share of numbers between each two edges. The outer bins take in the tails."""
+
+    edges: list[float]
+    ends: tuple[str, str]  # the first and last edge, as the column writes them
+    real: list[float]
+    synthetic: list[float]
+
+
+class Grids(_Chart, frozen=True, kw_only=True, tag="grids"):
+    """Two heat maps side by side, top row first. A cell is a shade from -9 to 9; 0 is blank."""
+
+    real: list[list[int]]
+    synthetic: list[list[int]]
+    across: str = ""
+    up: str = ""
+    labels: list[str] = []  # of both rows and columns, where they have names
+
+
+class Curves(_Chart, frozen=True, kw_only=True, tag="curves"):
+    """The share still free of the event at each time."""
+
+    times: list[float]
+    real: list[float]
+    synthetic: list[float]
+
+
+class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
+    """Estimates as (low, middle, high), or None where a table gives none."""
+
+    labels: list[str]
+    real: list[tuple[float, float, float] | None]
+    synthetic: list[tuple[float, float, float] | None]
+
+
+Chart: TypeAlias = Bars | Density | Grids | Curves | Forest

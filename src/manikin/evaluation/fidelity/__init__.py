@@ -1,0 +1,5 @@
+"""Metrics."""
+
+from manikin.evaluation.runner import Metric
+
+METRICS: tuple[Metric, ...] = ()

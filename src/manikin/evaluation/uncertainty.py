@@ -1,0 +1,39 @@
+"""95% intervals that count patients, not rows."""
+
+import numpy as np
+from scipy import special
+
+from manikin.runtime.arrays import Flags, Floats
+
+Z = 1.959964
+FOLDS = 10
+
+
+def jackknife_margin(without_each_fold: Floats) -> float:
+    """Half an interval, from the figure as it is with each fold of patients left out in turn."""
+    folds = len(without_each_fold)
+    error = np.sqrt((folds - 1) * np.var(without_each_fold))
+    return float(special.stdtrit(folds - 1, 0.975) * error)
+
+
+def around(
+    value: float, margin: float, low: float = -np.inf, high: float = np.inf
+) -> tuple[float, float]:
+    return float(max(value - margin, low)), float(min(value + margin, high))
+
+
+def share_interval(share: float, count: int) -> tuple[float, float]:
+    """Wilson's interval."""
+    pull = Z**2 / count
+    margin = Z * np.sqrt(share * (1 - share) / count + pull / (4 * count))
+    low, high = around((share + pull / 2) / (1 + pull), margin / (1 + pull), 0, 1)
+    return min(low, share), max(high, share)
+
+
+def area_under_curve(positive: Flags, scores: Floats) -> float:
+    """The chance that a positive row outscores another, with ties counting half."""
+    others, ones = np.sort(scores[~positive]), np.sort(scores[positive])
+    if not len(others) or not len(ones):
+        return 0.5
+    below = np.searchsorted(others, ones, "left") + np.searchsorted(others, ones, "right")
+    return float(below.mean() / (2 * len(others)))
