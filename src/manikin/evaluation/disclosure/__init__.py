@@ -1,0 +1,5 @@
+"""Privacy checks."""
+
+from manikin.evaluation.runner import Metric
+
+METRICS: tuple[Metric, ...] = ()

@@ -1,0 +1,147 @@
+"""Sets each finding against its limit, and the audit against a policy and a purpose."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec import structs
+
+from manikin.evaluation.comparison import Comparison
+from manikin.evaluation.finding import Finding, Outcome
+from manikin.evaluation.policy import Limit, Policy, Purpose, check_purpose, load_purposes
+from manikin.evaluation.scales import scale_of
+from manikin.evaluation.verdict_advice import NEVER_FIT_FOR, REMEDIES, advise
+
+# The checks that are rerun on a released file, and the limits that hold them.
+RELEASE_LIMITS = {
+    "released_copies": "copies",
+    "released_table": "repeated_table",
+    "released_identifiers": "identifiers",
+    "released_rare_labels": "identifiers",
+    "released_rare_values": "rare_values",
+}
+_ROUNDING = 1e-9
+
+
+class Judgement(msgspec.Struct, frozen=True, kw_only=True):
+    verdict: Outcome
+    privacy: Outcome  # the verdict on the policy alone
+    fidelity: Outcome  # and on the purpose alone
+    findings: tuple[Finding, ...]
+    policy: str
+    purpose: str
+    fit_for: tuple[str, ...]
+    unfit_for: tuple[str, ...]
+    advice: tuple[str, ...]
+
+
+def judge(
+    findings: Sequence[Finding], policy: Policy, purpose: str, comparison: Comparison
+) -> Judgement:
+    purposes = load_purposes()
+    chosen = purposes[check_purpose(purpose)]
+    limits = policy.limits | {name: policy.limits[like] for name, like in RELEASE_LIMITS.items()}
+    absent = [name for name in policy.limits if all(f.name != name for f in findings)]
+    findings = [*findings, *map(_not_run, absent)]
+
+    private = {f.name: _held(f, limits[f.name], comparison) for f in findings if f.name in limits}
+    privacy = _overall(f.outcome for f in private.values())
+    if privacy == "pass" and comparison.holdout is None:
+        privacy = "inconclusive"
+    faithful = _for_purpose(findings, chosen, comparison)
+    fidelity = _fitness(faithful, chosen)
+    fitness = {
+        name: _fitness(_for_purpose(findings, other, comparison), other)
+        for name, other in purposes.items()
+    }
+    fit = [name for name in purposes if fitness[name] == "pass"] if privacy == "pass" else []
+    unfit = [
+        *([] if privacy == "pass" else [f"Release under the {policy.name} policy"]),
+        *(
+            purposes[name].use + (" (not shown)" if outcome == "inconclusive" else "")
+            for name, outcome in fitness.items()
+            if outcome != "pass"
+        ),
+    ]
+    judged = private | faithful
+    return Judgement(
+        verdict=_overall([privacy, fidelity]),
+        privacy=privacy,
+        fidelity=fidelity,
+        findings=tuple(judged.get(f.name, f) for f in findings),
+        policy=policy.name,
+        purpose=purpose,
+        fit_for=tuple(purposes[name].use for name in fit),
+        unfit_for=(*unfit, *NEVER_FIT_FOR),
+        advice=advise(list(judged.values()), fit if fidelity != "pass" else []),
+    )
+
+
+def _not_run(name: str) -> Finding:
+    reason = "This required check was not run."
+    return Finding(name=name, title=name, area="privacy", status="skipped", reason=reason)
+
+
+def _overall(outcomes: Iterable[Outcome | None]) -> Outcome:
+    seen = set(outcomes)
+    return "fail" if "fail" in seen else "inconclusive" if "inconclusive" in seen else "pass"
+
+
+def _for_purpose(
+    findings: Sequence[Finding], purpose: Purpose, comparison: Comparison
+) -> dict[str, Finding]:
+    """A check with nothing to measure, such as the rules of a table that has none, is let be."""
+    return {
+        f.name: _held(f, purpose.limits[f.name], comparison)
+        for f in findings
+        if f.name in purpose.limits
+        and (f.status != "skipped" or f.name in (*purpose.needs, "detection_auc"))
+    }
+
+
+def _fitness(judged: dict[str, Finding], purpose: Purpose) -> Outcome:
+    outcomes = [f.outcome for f in judged.values()]
+    if not judged or any(name not in judged for name in purpose.needs):
+        outcomes.append("inconclusive")
+    return _overall(outcomes)
+
+
+def _held(finding: Finding, rule: Limit, comparison: Comparison) -> Finding:
+    finding = structs.replace(finding, limit_source=rule.source)
+    if finding.status != "measured" or finding.value is None or finding.interval is None:
+        return structs.replace(finding, outcome="inconclusive", remedy=finding.reason)
+    allowed = rule.limit
+    if comparison.roles.sensitive and rule.sensitive is not None:
+        allowed = rule.sensitive
+    limit = scale_of(finding.name).figure(allowed, finding.reference or 0.0)
+    low, high = finding.interval
+    if high <= limit + _ROUNDING:
+        return structs.replace(finding, outcome="pass", limit=limit, remedy="")
+    failed = low > limit
+    steps = []
+    if finding.value > limit:
+        steps += [finding.remedy, REMEDIES[RELEASE_LIMITS.get(finding.name, finding.name)]]
+    if not failed:
+        steps.append(_more_data(finding.value, low, high, limit, comparison))
+    return structs.replace(
+        finding,
+        outcome="fail" if failed else "inconclusive",
+        limit=limit,
+        remedy=" ".join(filter(None, steps)),
+    )
+
+
+def _more_data(value: float, low: float, high: float, limit: float, comparison: Comparison) -> str:
+    """An interval narrows with the square root of the number of patients."""
+    reach = high - value if value <= limit else value - low
+    factor = (reach / max(abs(limit - value), _ROUNDING)) ** 2
+    if factor > 100:
+        return "The figure is so near its limit that more patients would hardly settle it."
+    groups = filter(None, [comparison.real, comparison.holdout])
+    now = sum(group.patient_count for group in groups)
+    needed = now * max(factor, 1.1)
+    step = 10 ** max(int(math.log10(needed)) - 1, 0)
+    return (
+        f"About {math.ceil(needed / step) * step:,} patients in place of {now:,}, held-out ones "
+        f"included, would settle it, most likely as a {'pass' if value <= limit else 'fail'}."
+    )
