@@ -1,0 +1,89 @@
+"""Tell a row of column names from a row of data. A patient's row must never name the columns."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+Row = Sequence[str | None]
+
+_NUMBER = re.compile(r"[-+<>]?\s?\d[\d.,:/ T-]*(e[-+]?\d+)?|[-+]?[.,]\d+", re.IGNORECASE)
+_STAND_IN = re.compile(r"n/?a|nan|null|none|unknown|missing|true|false|#.+[!?]|#n/a|[?.]+", re.I)
+_PERSONAL = re.compile(r"\w@\w+\.|\d{7}")
+_HEADINGS = re.compile(
+    r"(?<![a-z])(id|\w*name|age|sex|gender|date|dob|code|number|patient|subject|address|postcode"
+    r"|city|e-?mail|phone|notes?|comments?|text|diagnosis|type|status|group|value)(?![a-z])"
+)
+_STRONG, _WEAK = 2, 1
+
+
+def is_header(row: Row, below: Sequence[Row]) -> bool:
+    """Each cell votes by how it compares with the cells under it. In doubt, the row is data."""
+    votes = _votes(row, below)
+    if _counts_up([cell for cell in row if cell and cell.isdecimal()]):
+        votes = [
+            _WEAK if cell and cell.isdecimal() else vote
+            for cell, vote in zip(row, votes, strict=True)
+        ]
+    if total := sum(votes):
+        return total > 0
+    names = [cell for cell in row if cell]
+    return all(re.fullmatch(r"[a-z_][a-z0-9_.]*|[A-Z]", name) for name in names)
+
+
+def is_caption(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row under the header goes on describing the columns, with units or questions."""
+    filled = [position for position, cell in enumerate(row) if cell]
+    over_numbers = [p for p in filled if _are_numbers(_column(below, p))]
+    votes = _votes(row, below)
+    if min(votes) < 0 or any(_NUMBER.fullmatch(row[p] or "") for p in over_numbers):
+        return False
+    return len(over_numbers) > 1 or (over_numbers == filled and len(row) > 2)
+
+
+def _votes(row: Row, below: Sequence[Row]) -> list[int]:
+    others = [other for other in below if other != row]
+    return [_vote(cell, _column(others, p)) if cell else 0 for p, cell in enumerate(row)]
+
+
+def _vote(cell: str, column: list[str]) -> int:
+    """Above 0 for a name, and below 0 for a value."""
+    if cell in column or _STAND_IN.fullmatch(cell) or _PERSONAL.search(cell):
+        return -_STRONG
+    shapes = {_shape(other) for other in column}
+    if _NUMBER.fullmatch(cell):
+        # Codes and dates can head columns of much shorter numbers, such as ticks or counts.
+        longest = max(map(len, column), default=len(cell))
+        return 0 if _are_numbers(column) and len(cell) > longest + 1 else -_STRONG
+    if _are_numbers(column):
+        return _STRONG if re.search(r"[^\W\d]", cell) else 0
+    if re.search(r"\d", cell) and _shape(cell) in shapes:
+        return -_WEAK
+    few_values = 0 < len(set(column)) <= len(column) / 2
+    odd_shape = 0 < len(shapes) <= max(1, len(column) // 10) and _shape(cell) not in shapes
+    heading = cell.count(" ") < 3 and _HEADINGS.search(cell.lower())
+    return _WEAK if few_values or odd_shape or heading else 0
+
+
+def _column(rows: Sequence[Row], position: int) -> list[str]:
+    return [cell for row in rows if (cell := row[position])]
+
+
+def _are_numbers(column: list[str]) -> bool:
+    """Dates and times count too."""
+    values = [cell for cell in column if not _STAND_IN.fullmatch(cell)]
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in values)
+    return numbers > 0 and numbers >= 0.7 * len(values)
+
+
+def _shape(cell: str) -> str:
+    classes = "".join(
+        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:40]
+    )
+    return re.sub(r"(.)\1+", r"\1", classes)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Such as the years of a wide table, or the 0, 1, 2 that pandas writes for want of names."""
+    numbers = [int(cell[:18]) for cell in cells]
+    long_enough = len(numbers) > 2 or (len(numbers) == 2 and 1900 < numbers[0] < 2100)
+    return long_enough and all(after == before + 1 for before, after in pairwise(numbers))
