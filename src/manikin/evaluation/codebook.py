@@ -106,4 +106,4 @@ def why_left_out(table: Table, name: str) -> str:
         table.schema.columns[name], Labelled | Measured
     ):
         return "identifies people"
-    return "mostly empty" if table.frame[name].null_count() > MOSTLY_EMPTY * len(table) else ""
+    return "is mostly empty" if table.frame[name].null_count() > MOSTLY_EMPTY * len(table) else ""

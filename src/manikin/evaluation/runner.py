@@ -93,7 +93,7 @@ def _noise(extent: Extent) -> float:
 
 def _extent(metric: Metric, measured: Comparison, subject: Comparison) -> Extent:
     if metric.rows is None:
-        return Extent()
+        return Extent(columns=metric.columns)
     most = min(metric.rows, row_limit(measured.real))
     real, other = min(most, len(measured.real)), min(most, len(measured.synthetic))
     if metric.sizing == "paired":

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from manikin.runtime.arrays import Flags, Floats
+from manikin.runtime.arrays import Flags, Floats, Integers
 
 Z = 1.959964
 FOLDS = 10
@@ -37,3 +37,10 @@ def area_under_curve(positive: Flags, scores: Floats) -> float:
         return 0.5
     below = np.searchsorted(others, ones, "left") + np.searchsorted(others, ones, "right")
     return float(below.mean() / (2 * len(others)))
+
+
+def mean_interval(values: Floats, patients: Integers) -> tuple[float, float]:
+    """For a mean over rows, of which one patient's may be alike."""
+    mean = float(values.mean())
+    by_patient = np.bincount(patients, values - mean)
+    return around(mean, Z * np.sqrt(np.square(by_patient).sum()) / len(values))

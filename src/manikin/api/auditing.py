@@ -1,0 +1,53 @@
+"""`audit`."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+from manikin.evaluation.comparison import Roles
+from manikin.evaluation.policy import DEFAULT_POLICY, DEFAULT_PURPOSE
+from manikin.schema.dataset import TableSchema
+from manikin.studies.audit import Audit, run_audit
+
+
+def audit(
+    real: Any,
+    synthetic: Any,
+    *,
+    holdout: Any = None,
+    target: str | None = None,
+    sensitive: str | Sequence[str] = (),
+    time: str | None = None,
+    event: str | None = None,
+    keys: str | Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
+    policy: str | PathLike[str] = DEFAULT_POLICY,
+    purpose: str = DEFAULT_PURPOSE,
+    seed: int = 0,
+    schema: str | PathLike[str] | TableSchema | None = None,
+    patient: str | None = None,
+    sheet: str | None = None,
+    dictionary: str | PathLike[str] | None = None,
+    encoding: str | None = None,
+) -> Audit:
+    """Compare two tables, each a path or a Polars or pandas frame.
+
+    `holdout` is other real patients, whom the generator never saw; without it the verdict is
+    never a pass. The result has `.verdict`, `.findings` and `.save(folder)`.
+    """
+    roles = Roles(target, as_names(sensitive), time, event, as_names(keys), as_names(covariates))
+    reading = {"sheet": sheet, "dictionary": dictionary, "encoding": encoding}
+    return run_audit(
+        real,
+        synthetic,
+        holdout,
+        roles=roles,
+        policy=policy,
+        purpose=purpose,
+        seed=seed,
+        reading={"schema": schema, "patient": patient, **reading},
+    )
+
+
+def as_names(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,0 +1,177 @@
+"""Total-variation distance over columns and over pairs of columns, with honest intervals.
+
+The interval carries the noise of both the figure and its reference, so that the gap between
+the two can be judged.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from manikin.evaluation.charts import Chart
+from manikin.evaluation.comparison import Comparison
+from manikin.evaluation.finding import Finding, NotApplicable
+from manikin.evaluation.pictures import plane_chart
+from manikin.evaluation.runner import Metric
+from manikin.evaluation.samples import MOST_ROWS, Sample, sample_of, samples
+from manikin.evaluation.uncertainty import FOLDS, around, jackknife_margin
+from manikin.evaluation.wording import detail, percent
+from manikin.runtime.arrays import Floats, Integers
+from manikin.schema.values import NO_LABEL
+
+PAIR_COLUMNS = 200
+LISTED_PAIRS = 25
+_PLOTTED_PAIRS = 6
+
+
+@dataclass(frozen=True)
+class _Distances:
+    """For each column or pair: first on all rows, then with each fold of patients left out."""
+
+    synthetic: Floats
+    reference: Floats
+
+    @property
+    def worst_first(self) -> Integers:
+        return np.argsort(self.reference[:, 0] - self.synthetic[:, 0], kind="stable")
+
+    def finding(
+        self, what: str, names: list[str], most: int | None, charts: tuple[Chart, ...] = ()
+    ) -> Finding:
+        value, reference = self.synthetic.mean(axis=0), self.reference.mean(axis=0)
+        rows = [(names[i], self.synthetic[i, 0], self.reference[i, 0]) for i in self.worst_first]
+        reason = (
+            f"In the average {what}, {percent(value[0])} of the rows would have to change to match"
+            f" the real ones; chance alone gives {percent(reference[0])}."
+        )
+        if rows[0][1] > rows[0][2]:
+            reason += f" The widest gap is in {rows[0][0]} ({percent(rows[0][1])})."
+        header = what.capitalize(), "Distance", "Reference"
+        return Finding(
+            value=float(value[0]),
+            interval=around(value[0], jackknife_margin((value - reference)[1:]), 0, 1),
+            reference=float(reference[0]),
+            reason=reason,
+            details=(detail(f"Each {what}, worst first", header, rows[:most]),),
+            charts=charts,
+        )
+
+
+def column_distance(comparison: Comparison) -> Finding:
+    names = [column.name for column in samples(comparison)[0].columns]
+    return _distances(comparison, pairs=False).finding("column", names, None)
+
+
+def pair_distance(comparison: Comparison) -> Finding:
+    real, _ = samples(comparison)
+    columns = real.columns
+    if len(columns) < 2:
+        raise NotApplicable("There is only one column to compare.")
+    distances = _distances(comparison, pairs=True)
+    pairs = np.transpose(np.triu_indices(len(columns), 1))
+    plots = _pair_plots(comparison, real, pairs[distances.worst_first])
+    return distances.finding("pair of columns", pair_names(real), LISTED_PAIRS, plots)
+
+
+def pair_names(sample: Sample) -> list[str]:
+    names = [column.name for column in sample.columns]
+    return [f"{first} with {second}" for i, first in enumerate(names) for second in names[i + 1 :]]
+
+
+def _distances(comparison: Comparison, *, pairs: bool) -> _Distances:
+    real, synthetic = samples(comparison)
+    tables = [real, synthetic]
+    if comparison.holdout is not None:
+        tables.append(sample_of(comparison, comparison.holdout, len(synthetic)))
+    if min(table.patient_count for table in tables) < FOLDS:
+        raise NotApplicable(f"It needs at least {FOLDS} patients in each table.")
+    # Without a holdout, halves of the real rows show what chance does, once rescaled for size.
+    scale = np.sqrt((1 / len(real) + 1 / len(synthetic)) * len(real) / 4)
+    if comparison.holdout is None:
+        first = real.patients < real.patient_count // 2
+        tables += [real.take(first), real.take(~first)]
+    count = _pair_counts if pairs else _column_counts
+    values, references = [], []
+    for counts in zip(*map(count, tables), strict=True):
+        shares = [_shares(block) for block in counts]
+        values.append(_half_gap(shares[0], shares[1]))
+        if comparison.holdout is None:
+            references.append(_half_gap(shares[2], shares[3]) * scale)
+        else:
+            references.append(_half_gap(shares[0], shares[2]))
+    return _Distances(np.concatenate(values), np.concatenate(references))
+
+
+def _shares(by_fold: Integers) -> Floats:
+    """From counts of shape (tables, folds, cells), the shares in all, then without each fold."""
+    shares = np.empty((len(by_fold), FOLDS + 1, by_fold.shape[2]), np.float32)
+    shares[:, 0] = by_fold.sum(axis=1)
+    shares[:, 1:] = by_fold
+    np.subtract(shares[:, :1], shares[:, 1:], out=shares[:, 1:])
+    shares /= np.maximum(shares[0].sum(axis=1, keepdims=True), 1)
+    return shares
+
+
+def _half_gap(first: Floats, second: Floats) -> Floats:
+    return np.abs(first - second).sum(axis=2).astype(np.float64) / 2
+
+
+def _column_counts(sample: Sample) -> Iterator[Integers]:
+    folds = sample.patients % FOLDS
+    for column, labels, coarse in zip(sample.columns, sample.labels, sample.coarse, strict=True):
+        size = column.bins + len(column.levels) + 1
+        codes = np.where(labels == NO_LABEL, coarse, column.bins + labels)
+        yield np.bincount(folds * size + codes, minlength=FOLDS * size).reshape(1, FOLDS, size)
+
+
+def _pair_counts(sample: Sample) -> Iterator[Integers]:
+    return joint_counts(sample, FOLDS)
+
+
+def joint_counts(sample: Sample, folds: int) -> Iterator[Integers]:
+    """For each column in turn, its tables with all later ones: (later columns, folds, cells)."""
+    width = max(column.size for column in sample.columns)
+    codes, fold = sample.coarse.astype(np.uint16), sample.patients % folds
+    for i, column in enumerate(sample.columns[:-1]):
+        cells = column.size * width
+        start = (fold * cells + codes[i] * width).astype(np.uint16)
+        counts = [np.bincount(start + later, minlength=folds * cells) for later in codes[i + 1 :]]
+        yield np.stack(counts).reshape(-1, folds, cells)
+
+
+def _pair_plots(comparison: Comparison, real: Sample, pairs: Integers) -> tuple[Chart, ...]:
+    tables = real, sample_of(comparison, comparison.synthetic, None)
+    plots: list[Chart] = []
+    numeric = np.array([column.numeric and column.bins > 2 for column in real.columns])
+    for pair in pairs[numeric[pairs].all(axis=1)][:_PLOTTED_PAIRS]:
+        across, up = (real.columns[i].name for i in pair)
+        points = [table.numbers[pair].T for table in tables]
+        if plot := plane_chart(f"{up} against {across}", (across, up), points, tables):
+            plots.append(plot)
+    return tuple(plots)
+
+
+METRICS = (
+    Metric(
+        "column_distance",
+        "Columns, one at a time",
+        "fidelity",
+        "The share of rows that must change for a column to match: 0 is identical.",
+        column_distance,
+        has_own_reference=True,
+        sizing="matched",
+        rows=MOST_ROWS,
+    ),
+    Metric(
+        "pair_distance",
+        "Columns, two at a time",
+        "fidelity",
+        "The share of rows that must change for a table of two columns to match: 0 is identical.",
+        pair_distance,
+        has_own_reference=True,
+        sizing="matched",
+        rows=50_000,
+        columns=PAIR_COLUMNS,
+    ),
+)

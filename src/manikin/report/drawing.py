@@ -1,0 +1,158 @@
+"""Draws each kind of chart, and the gauge that sets a finding against its limit."""
+
+from functools import singledispatch
+from itertools import pairwise
+
+import numpy as np
+from markupsafe import Markup
+
+from manikin.evaluation.charts import Bars, Curves, Density, Forest, Grids
+from manikin.evaluation.finding import Finding
+from manikin.evaluation.pictures import round_steps
+from manikin.evaluation.wording import figure
+from manikin.report.svg import INK, MUTED, REAL, RULE, SYNTHETIC, Canvas, scale
+
+_SMALL_WIDTH, _SMALL_HEIGHT, _FULL_WIDTH = 240, 116, 640
+_PALE_REAL, _NEGATIVE, _PAPER = "#c5d7e6", "#b5412f", "#f4f6f8"
+_OUTCOME_COLOURS = {"pass": "#23694a", "fail": "#a52f22", "inconclusive": "#8a5d00", None: INK}
+
+
+@singledispatch
+def draw(chart: object) -> Markup:
+    raise TypeError(type(chart))
+
+
+@draw.register
+def _bars(chart: Bars) -> Markup:
+    canvas = Canvas(_SMALL_WIDTH, _SMALL_HEIGHT, f"Shares of {chart.title}")
+    row, left = min(_SMALL_HEIGHT / len(chart.labels), 28), 104
+    length = scale(0, max(*chart.real, *chart.synthetic), 0, _SMALL_WIDTH - left - 32)
+    thick = min(row * 0.38, 8)
+    for i, (label, real, other) in enumerate(
+        zip(chart.labels, chart.real, chart.synthetic, strict=True)
+    ):
+        middle = (i + 0.5) * row
+        canvas.text(left - 6, middle + 4, label, "end", room=left - 6)
+        canvas.box(left, middle - thick, length(real), thick, REAL)
+        canvas.box(left, middle, length(other), thick, SYNTHETIC)
+        share = f"{real:.0%}" if real >= 0.01 else "<1%"
+        canvas.text(left + length(max(real, other)) + 3, middle + 4, share)
+    return canvas.finish()
+
+
+@draw.register
+def _density(chart: Density) -> Markup:
+    canvas = Canvas(_SMALL_WIDTH, _SMALL_HEIGHT, f"Distribution of {chart.title}")
+    heights = np.array([chart.real, chart.synthetic]) / np.diff(chart.edges)
+    floor = _SMALL_HEIGHT - 18
+    x, y = (
+        scale(chart.edges[0], chart.edges[-1], 2, _SMALL_WIDTH - 2),
+        scale(0, heights.max(), floor, 4),
+    )
+    real, synthetic = (
+        [
+            (x(edge), y(h))
+            for ends, h in zip(pairwise(chart.edges), row, strict=True)
+            for edge in ends
+        ]
+        for row in heights
+    )
+    canvas.line([(2, floor), *real, (_SMALL_WIDTH - 2, floor)], REAL, 1, fill=_PALE_REAL)
+    canvas.line(synthetic, SYNTHETIC, 1.8)
+    canvas.text(2, floor + 14, f"≤ {chart.ends[0]}")
+    canvas.text(_SMALL_WIDTH - 2, floor + 14, f"≥ {chart.ends[1]}", "end")
+    return canvas.finish()
+
+
+@draw.register
+def _grids(chart: Grids) -> Markup:
+    side, left, gap, top = (250, 124, 14, 18) if chart.labels else (142, 16, 6, 18)
+    below = 112 if chart.labels else 18 if chart.across else 2
+    cell = side / len(chart.real)
+    canvas = Canvas(left + 2 * side + gap, top + side + below, chart.title)
+    panels = ("Real", chart.real, REAL), ("Synthetic", chart.synthetic, SYNTHETIC)
+    for panel, (name, grid, colour) in enumerate(panels):
+        start, shades = left + panel * (side + gap), np.array(grid)
+        canvas.text(start, 12, name)
+        canvas.box(start, top, side, side, _PAPER)
+        for shade in np.unique(shades[shades != 0]):
+            cells = [
+                (start + c * cell, top + r * cell, cell, cell)
+                for r, c in np.argwhere(shades == shade)
+            ]
+            full = _NEGATIVE if shade < 0 else REAL if chart.labels else colour
+            canvas.boxes(cells, _blend(full, abs(shade) / 9))
+        for i, label in enumerate(chart.labels):
+            x = start + (i + 0.5) * cell + 4
+            canvas.text(x, top + side + 5, label, "end", room=below - 6, upright=True)
+        canvas.text(start + side / 2, top + side + 13, chart.across, "middle", room=side)
+    for i, label in enumerate(chart.labels):
+        canvas.text(left - 5, top + (i + 0.5) * cell + 4, label, "end", room=left - 6)
+    canvas.text(11, top + side / 2, chart.up, "middle", room=side, upright=True)
+    return canvas.finish()
+
+
+def _blend(colour: str, strength: float) -> str:
+    paper, full = (np.frombuffer(bytes.fromhex(c[1:]), np.uint8) * 1.0 for c in (_PAPER, colour))
+    return "#" + (paper + (full - paper) * strength).astype(np.uint8).tobytes().hex()
+
+
+@draw.register
+def _curves(chart: Curves) -> Markup:
+    canvas = Canvas(_FULL_WIDTH, 220, chart.title)
+    lowest = np.floor(min(*chart.real, *chart.synthetic, 0.9) * 10) / 10
+    x, y = scale(0, chart.times[-1], 42, _FULL_WIDTH - 24), scale(lowest, 1, 198, 8)
+    for share in round_steps(lowest, 1, 5):
+        canvas.line([(x(0), y(share)), (x(chart.times[-1]), y(share))], RULE)
+        canvas.text(36, y(share) + 4, f"{share:.0%}", "end")
+    for time in round_steps(0, chart.times[-1], 8):
+        canvas.text(x(time), 214, figure(time), "middle")
+    for curve, colour in ((chart.real, REAL), (chart.synthetic, SYNTHETIC)):
+        canvas.line(zip(map(x, chart.times), map(y, curve), strict=True), colour, 2)
+    return canvas.finish()
+
+
+@draw.register
+def _forest(chart: Forest) -> Markup:
+    row, left = 20, 190
+    floor = row * len(chart.labels) + 4
+    canvas = Canvas(_FULL_WIDTH, floor + 20, chart.title)
+    ends = [0.0, *(end for found in (*chart.real, *chart.synthetic) if found for end in found)]
+    x = scale(min(ends), max(ends), left + 14, _FULL_WIDTH - 14)
+    for tick in round_steps(min(ends), max(ends), 7):
+        canvas.line([(x(tick), 0), (x(tick), floor)], RULE if tick else MUTED)
+        canvas.text(x(tick), floor + 14, figure(tick), "middle")
+    for i, label in enumerate(chart.labels):
+        middle = (i + 0.5) * row + 2
+        canvas.text(left, middle + 4, label, "end", room=left)
+        for found, y, colour in (
+            (chart.real[i], middle - 3.5, REAL),
+            (chart.synthetic[i], middle + 3.5, SYNTHETIC),
+        ):
+            if found:
+                canvas.line([(x(found[0]), y), (x(found[2]), y)], colour, 1.6)
+                canvas.dot(x(found[1]), y, colour)
+    return canvas.finish()
+
+
+def gauge(finding: Finding) -> Markup | None:
+    """The figure and its interval, on a track that turns red at the limit."""
+    if finding.value is None or finding.limit is None:
+        return None
+    low, high = finding.interval or (finding.value, finding.value)
+    marks = [
+        v for v in (low, high, finding.limit, finding.reference, finding.baseline) if v is not None
+    ]
+    margin = (max(marks) - min(marks)) or 1
+    x = scale(min(marks) - margin * 0.08, max(marks) + margin * 0.2, 0, 200)
+    canvas = Canvas(
+        200, 18, f"{finding.title}: {figure(finding.value)}, limit {figure(finding.limit)}"
+    )
+    canvas.box(0, 3, x(finding.limit), 12, "#e3efe8")
+    canvas.box(x(finding.limit), 3, 200 - x(finding.limit), 12, "#f6dfdb")
+    if finding.reference is not None:
+        canvas.box(x(finding.reference) - 1, 0, 2, 18, REAL)
+    colour = _OUTCOME_COLOURS[finding.outcome]
+    canvas.line([(x(low), 9), (x(high), 9)], colour, 2)
+    canvas.dot(x(finding.value), 9, colour, 4)
+    return canvas.finish()
