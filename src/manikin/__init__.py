@@ -1,1 +1,37 @@
 """Manikin makes health data safe to share, and shows the evidence."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from manikin.api.attacking import attack as attack
+    from manikin.api.auditing import audit as audit
+    from manikin.api.models import fit as fit
+    from manikin.api.models import inspect as inspect
+    from manikin.api.synthesis import synthesize as synthesize
+    from manikin.runtime.errors import ManikinError as ManikinError
+    from manikin.synthesis.model import Model as Model
+    from manikin.synthesis.model import load as load
+
+# Each name is imported on first use, so that the command line starts at once.
+_HOMES = {
+    "ManikinError": "runtime.errors",
+    "Model": "synthesis.model",
+    "attack": "api.attacking",
+    "audit": "api.auditing",
+    "fit": "api.models",
+    "inspect": "api.models",
+    "load": "synthesis.model",
+    "synthesize": "api.synthesis",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'manikin' has no attribute {name!r}")
+    return getattr(import_module(f"manikin.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -76,6 +76,12 @@ class Table:
     def patient_count(self) -> int:
         return len(self) if self.patients is None else int(self.patients.max()) + 1
 
+    def with_rules(self, rules: tuple[Rule, ...]) -> "Table":
+        table = Table(self.frame, msgspec.structs.replace(self.schema, rules=rules))
+        # The columns that were read already need no second reading.
+        table.__dict__["values"] = self.values
+        return table
+
     def take(self, rows: Integers | Flags) -> "Table":
         positions = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         return replace(self, frame=self.frame[positions.astype(np.int64)])

@@ -1,0 +1,47 @@
+"""`inspect` and `fit`."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from manikin.generators.registry import make_generator
+from manikin.runtime.randomness import choose_seed
+from manikin.schema.dataset import TableSchema
+from manikin.studies.inputs import open_input
+from manikin.studies.inspection import Inspection, describe
+from manikin.synthesis.fitting import fit_model
+from manikin.synthesis.model import Model
+
+
+def fit(
+    data: Any,
+    *,
+    method: str = "boosted",
+    options: Mapping[str, object] | None = None,
+    seed: int | None = None,
+    schema: str | PathLike[str] | TableSchema | None = None,
+    patient: str | None = None,
+    sheet: str | None = None,
+    dictionary: str | PathLike[str] | None = None,
+    encoding: str | None = None,
+) -> Model:
+    """Learn from every row of `data`: a path, or a Polars or pandas frame."""
+    generator, seed = make_generator(method, options or {}), choose_seed(seed)
+    opened = open_input(
+        data, schema=schema, patient=patient, sheet=sheet, dictionary=dictionary, encoding=encoding
+    )
+    return fit_model(opened.dataset, generator, opened.storage, seed)
+
+
+def inspect(
+    data: Any,
+    *,
+    schema: str | PathLike[str] | TableSchema | None = None,
+    patient: str | None = None,
+    sheet: str | None = None,
+    dictionary: str | PathLike[str] | None = None,
+    encoding: str | None = None,
+) -> Inspection:
+    """The kinds and rules found in `data`, with reasons. Print it, or save it to edit it."""
+    reading: dict[str, Any] = {"sheet": sheet, "dictionary": dictionary, "encoding": encoding}
+    return describe(open_input(data, schema=schema, patient=patient, strict=False, **reading))

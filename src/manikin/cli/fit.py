@@ -1,0 +1,48 @@
+"""`manikin fit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from manikin.cli import options as flags
+
+
+@click.command("fit", short_help="Learn a model from a table.")
+@click.argument("source", metavar="INPUT", type=flags.EXISTING_PATH)
+@flags.output("MODEL", "The model file to write.")
+@flags.method
+@flags.seed
+@flags.reading
+def command(
+    source: Path,
+    output: Path,
+    force: bool,
+    method: str,
+    options: dict[str, str],
+    seed: int | None,
+    **reading: Any,
+) -> None:
+    """Learn from every row of INPUT, and save a model that holds no real row.
+
+    \b
+    Examples:
+      manikin fit patients.csv -o patients.model
+      manikin fit visits.sav -o visits.model --patient mrn --seed 1
+    """
+    from manikin.generators.registry import make_generator
+    from manikin.runtime.atomic import check_output_file
+    from manikin.runtime.randomness import choose_seed
+    from manikin.studies.inputs import open_input
+    from manikin.synthesis.fitting import fit_model
+
+    generator = make_generator(method, options)
+    check_output_file(output, force=force, inputs=flags.inputs(source, reading))
+    opened = open_input(source, **reading)
+    model = fit_model(opened.dataset, generator, opened.storage, choose_seed(seed))
+    model.save(output)
+    columns, rules = len(model.schema.columns), len(model.schema.rules)
+    click.echo(f"Learned from {model.rows:,} patients (columns: {columns}, rules: {rules}).")
+    for sentence in (*opened.notes, *model.protections()):
+        click.echo(f"  {sentence}")
+    click.echo(f"Saved {output}. Draw rows from it with `manikin sample`.")

@@ -1,0 +1,88 @@
+"""Flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+EXISTING_PATH = click.Path(path_type=Path, exists=True)
+
+
+def together(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return add
+
+
+def output(metavar: str, meaning: str, *, required: bool = True) -> Callable[[Command], Command]:
+    """Gives `output` and `force`."""
+    return together(
+        click.option("-o", "--output", type=PATH, required=required, metavar=metavar, help=meaning),
+        click.option("--force", is_flag=True, help="Replace earlier output."),
+    )
+
+
+def reading(command: Command) -> Command:
+    """Gives `schema`, `patient`, `sheet`, `dictionary` and `encoding`, as `open_input` takes them."""
+    return together(
+        click.option(
+            "--schema",
+            type=EXISTING_PATH,
+            metavar="FILE",
+            help="Kinds and rules, as `manikin inspect -o` writes them.",
+        ),
+        click.option("--patient", metavar="COLUMN", help="The column that tells whose row it is."),
+        click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+        click.option(
+            "--dictionary", type=EXISTING_PATH, metavar="FILE", help="A REDCap data dictionary."
+        ),
+        click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
+    )(command)
+
+
+def method(command: Command) -> Command:
+    """Gives `method`, and `options` as a dictionary."""
+    return together(
+        click.option(
+            "--method",
+            default="boosted",
+            metavar="NAME",
+            help="boosted (the default), cart or independent.",
+        ),
+        click.option(
+            "--set",
+            "options",
+            multiple=True,
+            metavar="OPTION=VALUE",
+            callback=_as_options,
+            help="An option of the method. May be repeated.",
+        ),
+    )(command)
+
+
+def seed(command: Command) -> Command:
+    meaning = "The same seed gives the same result. Default: a random one."
+    return click.option("--seed", type=click.IntRange(0), metavar="N", help=meaning)(command)
+
+
+def rows(command: Command) -> Command:
+    meaning = "How many rows to make. Default: one for each real patient."
+    return click.option("--rows", type=click.IntRange(1), metavar="N", help=meaning)(command)
+
+
+def _as_options(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in text for text in texts):
+        raise click.BadParameter("write OPTION=VALUE.")
+    return dict(text.split("=", 1) for text in texts)
+
+
+def inputs(source: Path, reading: dict[str, Any]) -> list[Path]:
+    """The files that a command reads, and so must not write over."""
+    return [source, *(value for value in reading.values() if isinstance(value, Path))]

@@ -1,0 +1,170 @@
+"""A column's symbols, and the protected values that each stands for.
+
+A symbol has one or more pieces: labels, spikes or stretches. The labels come first.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from manikin.encoding.binning import Bins
+from manikin.encoding.rhythm import Rhythm
+from manikin.encoding.variables import Symbols, Variable
+from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.schema.values import NO_LABEL, Values
+
+NO_PIECE = -1
+_MOST_LABEL_SYMBOLS = 200
+_MOST_MARK_SYMBOLS = 48
+_RHYTHM_TRIES = 40
+
+
+class Alphabet(msgspec.Struct, frozen=True, dict=True):
+    levels: tuple[str | None, ...]
+    edges: Floats
+    rhythms: list[Rhythm]
+    # One entry a piece:
+    symbols: Integers
+    counts: Integers
+    lows: Floats
+    steps: Floats
+    points: Floats
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.symbols.max()) + 1
+
+    @cached_property
+    def first_bin(self) -> int:
+        return int(self.symbols[: len(self.levels)].max(initial=-1)) + 1
+
+    @cached_property
+    def highs(self) -> Floats:
+        return self.lows + (self.points - 1) * self.steps
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.bincount(self.symbols, self.counts) / self.counts.sum()
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.size > self.first_bin
+
+    def variable(self, ordered_labels: bool = False) -> Variable:
+        middles = (self.lows + self.highs) / 2
+        if ordered_labels:
+            middles = np.where([level is None for level in self.levels], np.nan, self.symbols)
+        totals = np.bincount(self.symbols, self.counts)
+        return Variable(np.bincount(self.symbols, middles * self.counts) / totals)
+
+    def covers(self, numbers: Floats) -> Flags:
+        """Whether each number lies within the protected range."""
+        slack = np.nanmin(self.steps) / 100
+        return (numbers >= np.nanmin(self.lows) - slack) & (
+            numbers <= np.nanmax(self.highs) + slack
+        )
+
+    def bins_of(self, numbers: Floats) -> Integers:
+        return self.first_bin + np.searchsorted(self.edges, numbers + np.nanmin(self.steps) / 100)
+
+    def encode(self, values: Values) -> Integers:
+        """Symbols for protected values, and -1 for a cell that was forgotten."""
+        symbols = np.append(self.symbols[: len(self.levels)], -1)[values.labels]
+        if self.has_numbers:
+            measured = ~np.isnan(values.numbers)
+            symbols[measured] = self.bins_of(values.numbers[measured])
+        return symbols
+
+    def pieces_of(self, values: Values) -> Integers:
+        """The label or spike that each cell is, if any."""
+        pieces = values.labels.astype(np.int64)
+        spikes = np.flatnonzero((self.points == 1) & ~np.isnan(self.lows))
+        if len(spikes):
+            spikes = spikes[np.argsort(self.lows[spikes])]
+            near = spikes[
+                np.searchsorted(self.lows[spikes], values.numbers).clip(max=len(spikes) - 1)
+            ]
+            pieces = np.where(self.lows[near] == values.numbers, near, pieces)
+        return pieces
+
+    def choose_pieces(self, symbols: Symbols, random: np.random.Generator) -> Integers:
+        order, ladder, sole = self._choices
+        pieces = sole[symbols]
+        several = np.flatnonzero(pieces == NO_PIECE)
+        spots = symbols[several] + random.random(len(several))
+        pieces[several] = order[
+            np.searchsorted(ladder, spots, side="right").clip(max=len(order) - 1)
+        ]
+        return pieces
+
+    def draw(
+        self, pieces: Integers, snap: Callable[[Floats], Floats], random: np.random.Generator
+    ) -> Values:
+        if not self.has_numbers:
+            return Values.of_labels(pieces, self.levels)
+        numbers = self.lows[pieces]
+        rows = stretched = np.flatnonzero(self.points[pieces] > 1)
+        for _ in range(_RHYTHM_TRIES):
+            these = pieces[rows]
+            ticks = np.floor(random.random(len(rows)) * self.points[these])
+            numbers[rows] = self.lows[these] + ticks * self.steps[these]
+            rows = rows[~self.in_rhythm(numbers[rows], self.steps[these], random)]
+            if not len(rows):
+                break
+        numbers[stretched] = snap(numbers[stretched])
+        return Values(numbers, np.where(pieces < len(self.levels), pieces, NO_LABEL), self.levels)
+
+    def in_rhythm(self, numbers: Floats, steps: Floats, random: np.random.Generator) -> Flags:
+        kept = np.ones(len(numbers), bool)
+        for rhythm in self.rhythms:
+            kept &= rhythm.keeps(numbers, steps, random)
+        return kept
+
+    @cached_property
+    def _choices(self) -> tuple[Integers, Floats, Integers]:
+        """Pieces by symbol, each one's top on a ladder with a rung a symbol, and sole pieces."""
+        order = np.argsort(self.symbols, kind="stable")
+        owners, counts = self.symbols[order], self.counts[order]
+        totals = np.bincount(owners, counts)
+        within = np.cumsum(counts) - (np.cumsum(totals) - totals)[owners]
+        firsts = order[np.searchsorted(owners, np.arange(self.size))]
+        sole = np.where(np.bincount(owners) == 1, firsts, NO_PIECE)
+        return order, owners + within / totals[owners], sole
+
+
+def build_alphabet(values: Values, bins: Bins | None) -> Alphabet:
+    """From protected labels and bins. With neither, the column can only be empty."""
+    levels = values.levels
+    counts = np.bincount(values.labels + 1, minlength=len(levels) + 1)[1:]
+    if not levels and bins is None:
+        levels, counts = (None,), np.ones(1, int)
+    symbols = _label_symbols(levels, counts, _MOST_MARK_SYMBOLS if bins else _MOST_LABEL_SYMBOLS)
+    blank, ones = np.full(len(levels), np.nan), np.ones(len(levels))
+    if bins is None:
+        return Alphabet(levels, np.empty(0), [], symbols, counts, blank, blank, ones)
+    return Alphabet(
+        levels,
+        bins.edges,
+        bins.rhythms,
+        np.concatenate([symbols, bins.bins + symbols.max(initial=-1) + 1]),
+        np.concatenate([counts, bins.counts]),
+        np.concatenate([blank, bins.lows]),
+        np.concatenate([blank, bins.steps]),
+        np.concatenate([ones, bins.points]),
+    )
+
+
+def _label_symbols(levels: tuple[str | None, ...], counts: Integers, most: int) -> Integers:
+    """A symbol a level. Past the limit, rarer levels share one with their neighbours in order."""
+    if len(levels) <= most:
+        return np.arange(len(levels))
+    alone = np.array([level is None for level in levels])
+    alone[np.argsort(-counts, kind="stable")[: most * 2 // 3]] = True
+    rest = np.where(alone, 0, counts)
+    groups = (np.cumsum(rest) - rest) * (most - alone.sum()) // rest.sum()
+    leaders = np.where(alone, np.arange(len(levels)), -1)
+    _, firsts, inverse = np.unique(groups[~alone], return_index=True, return_inverse=True)
+    leaders[~alone] = np.flatnonzero(~alone)[firsts][inverse]
+    return np.unique(leaders, return_inverse=True)[1]

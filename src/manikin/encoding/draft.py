@@ -1,0 +1,169 @@
+"""New rows in the making. Each column is decoded as it is drawn, so later ones can keep to it."""
+
+from collections.abc import Generator, Mapping, Sequence
+
+import numpy as np
+
+from manikin.encoding.alphabet import NO_PIECE
+from manikin.encoding.codec import UNLINKED, ColumnCodec
+from manikin.encoding.variables import Symbols, SymbolSets, draw_symbols, only, overlap
+from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.schema.kinds.base import Kind, Measured
+from manikin.schema.rules.check import breaks
+from manikin.schema.rules.evaluation import Evaluator
+from manikin.schema.rules.syntax import columns_in, parse
+from manikin.schema.values import NO_LABEL, Values
+
+_TRIES = 12  # draws within a bin, before a row that breaks a rule is given up
+_WASTE = 0.25  # the share of lost rows at which it pays to stop carrying them
+
+# Says what is allowed for the next variable, and is sent the generator's choice.
+_Steps = Generator[SymbolSets | None, Symbols, None]
+
+
+class Draft:
+    """The Canvas that generators fill. `conditions` are what each row must meet, by last column."""
+
+    def __init__(
+        self,
+        codecs: Sequence[ColumnCodec],
+        kinds: Mapping[str, Kind],
+        conditions: Mapping[str, Sequence[str]],
+        rows: int,
+        random: np.random.Generator,
+    ) -> None:
+        self._kinds, self._conditions, self._random = kinds, conditions, random
+        self._codecs = {codec.name: codec for codec in codecs}
+        self.symbols = np.zeros((sum(1 + bool(codec.links) for codec in codecs), rows), np.uint8)
+        self._filled = 0
+        self._column_symbols: dict[str, Symbols] = {}
+        self._values: dict[str, Values] = {}
+        self._good = np.ones(rows, bool)
+        self._steps = self._walk()
+        self._allowed = next(self._steps)
+
+    def __len__(self) -> int:
+        return len(self._good)
+
+    def allowed(self) -> SymbolSets | None:
+        return self._allowed
+
+    def put(self, symbols: Symbols) -> None:
+        self._allowed = self._steps.send(symbols)
+
+    def finished(self) -> dict[str, Values]:
+        """The rows that keep every rule and condition."""
+        self._drop_lost_rows()
+        return self._values
+
+    def _walk(self) -> _Steps:
+        for codec in self._codecs.values():
+            allowed = codec.allowed_values(self._column_symbols, len(self))
+            linked = np.broadcast_to(np.nan, len(self))
+            if codec.links:
+                assert allowed is not None
+                bases = [
+                    link.bases(self._evaluator(), self._measured(codec)) for link in codec.links
+                ]
+                options = codec.allowed_links(allowed, bases)
+                links = self._accept((yield options), options, np.ones(codec.link_starts[-1]))
+                linked = self._follow_links(codec, links, bases, allowed)
+                settled = only(codec.alphabet.bins_of(linked), codec.alphabet.size)
+                free = codec.allowed_unlinked(allowed, bases)
+                allowed = np.where((links == UNLINKED)[:, None], free, settled)
+            symbols = self._accept((yield allowed), allowed, codec.alphabet.shares)
+            self._column_symbols[codec.name] = symbols
+            self._values[codec.name] = self._decode(codec, symbols, linked)
+            for condition in self._conditions.get(codec.name, ()):
+                self._good &= self._evaluator().truth(parse(condition)) == 1
+            if np.count_nonzero(self._good) < (1 - _WASTE) * len(self):
+                self._drop_lost_rows()
+        yield None
+
+    def _accept(self, symbols: Symbols, allowed: SymbolSets | None, shares: Floats) -> Symbols:
+        if allowed is not None:
+            wrong = np.flatnonzero(~overlap(allowed, only(symbols, len(shares))))
+            symbols = symbols.copy()
+            symbols[wrong] = draw_symbols(shares, allowed[wrong], len(wrong), self._random)
+            self._good[wrong] &= allowed[wrong].any(axis=1)
+        self.symbols[self._filled] = symbols
+        self._filled += 1
+        return symbols
+
+    def _follow_links(
+        self, codec: ColumnCodec, links: Symbols, bases: list[Floats], allowed: SymbolSets
+    ) -> Floats:
+        numbers, kind = np.full(len(self), np.nan), self._measured(codec)
+        for link, base, start in zip(codec.links, bases, codec.link_starts, strict=False):
+            rows = np.flatnonzero((links >= start) & (links < start + link.size))
+            numbers[rows] = base[rows]
+            for tries_left in reversed(range(_TRIES) if link.offsets else ()):
+                assert link.offsets
+                pieces = link.offsets.choose_pieces(links[rows] - start, self._random)
+                offsets = link.offsets.draw(pieces, np.asarray, self._random).numbers
+                drawn = numbers[rows] = kind.snap(base[rows] + offsets)
+                fine = codec.accepts(drawn, allowed[rows])
+                fine &= ~self._breaks(codec, rows, _as_values(codec, drawn))
+                if tries_left > _TRIES // 3:
+                    fine &= codec.alphabet.in_rhythm(drawn, np.array(kind.step), self._random)
+                rows = rows[~fine]
+        self._good &= np.isnan(numbers) | codec.accepts(numbers, allowed)
+        return numbers
+
+    def _decode(self, codec: ColumnCodec, symbols: Symbols, linked: Floats) -> Values:
+        rows = np.arange(len(self))
+        cells = self._draw(codec, symbols, rows, linked)
+        for _ in range(_TRIES if codec.checks else 0):
+            rows = rows[self._breaks(codec, rows, cells.take(rows))]
+            if not len(rows):
+                break
+            fresh = self._draw(codec, symbols[rows], rows, linked[rows])
+            cells.labels[rows] = fresh.labels
+            if codec.alphabet.has_numbers:
+                cells.numbers[rows] = fresh.numbers
+        if codec.checks:
+            self._good[rows] &= ~self._breaks(codec, rows, cells.take(rows))
+        return cells
+
+    def _draw(self, codec: ColumnCodec, symbols: Symbols, rows: Integers, linked: Floats) -> Values:
+        alphabet = codec.alphabet
+        pieces = alphabet.choose_pieces(symbols, self._random)
+        if codec.lookup:
+            source = self._codecs[codec.lookup.source].alphabet
+            keys = source.pieces_of(self._values[codec.lookup.source].take(rows))
+            results = np.append(codec.lookup.results, NO_PIECE)[keys]
+            empty = alphabet.levels.index(None) if None in alphabet.levels else NO_PIECE
+            pieces = np.where((results == NO_PIECE) | (pieces == empty), pieces, results)
+        kind = self._kinds[codec.name]
+        cells = alphabet.draw(
+            pieces, kind.snap if isinstance(kind, Measured) else np.asarray, self._random
+        )
+        if codec.links:
+            np.copyto(cells.numbers, linked, where=~np.isnan(linked))
+        return cells
+
+    def _breaks(self, codec: ColumnCodec, rows: Integers, cells: Values) -> Flags:
+        broken = np.zeros(len(rows), bool)
+        for check in codec.checks:
+            others = set(columns_in(parse(check))) - {codec.name}
+            values = {name: self._values[name].take(rows) for name in others}
+            broken |= breaks(check, values | {codec.name: cells}, self._kinds)
+        return broken
+
+    def _drop_lost_rows(self) -> None:
+        rows = np.flatnonzero(self._good)
+        self.symbols, self._good = self.symbols.take(rows, axis=1), self._good[rows]
+        self._column_symbols = {name: kept[rows] for name, kept in self._column_symbols.items()}
+        self._values = {name: cells.take(rows) for name, cells in self._values.items()}
+
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self._values, self._kinds)
+
+    def _measured(self, codec: ColumnCodec) -> Measured:
+        kind = self._kinds[codec.name]
+        assert isinstance(kind, Measured)
+        return kind
+
+
+def _as_values(codec: ColumnCodec, numbers: Floats) -> Values:
+    return Values(numbers, np.full(len(numbers), NO_LABEL), codec.alphabet.levels)

@@ -1,0 +1,122 @@
+"""Learns a table's codecs: protected alphabets, and a way to keep each rule."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from manikin.encoding.alphabet import NO_PIECE, Alphabet, build_alphabet
+from manikin.encoding.binning import learn_bins
+from manikin.encoding.codec import ColumnCodec
+from manikin.encoding.constraints import Lookup, Network, cuts_for, learn_lookup
+from manikin.encoding.labels import protect_labels
+from manikin.encoding.links import Link, LinkSearch
+from manikin.encoding.order import drawing_order
+from manikin.runtime.errors import ManikinError
+from manikin.runtime.parallel import parallel_map
+from manikin.schema.dataset import Table
+from manikin.schema.kinds.base import Labelled, Measured
+from manikin.schema.rules.forms import Dependence, dependence, orderings
+from manikin.schema.rules.syntax import columns_in, parse
+from manikin.schema.values import Values
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codecs: list[ColumnCodec]  # in the order of drawing
+    values: Mapping[str, Values]  # the real cells, without their rare labels
+
+
+def learn_encoding(table: Table) -> Encoding:
+    rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
+    values, alphabets = _protect(table, rules)
+    lesser: dict[str, list[str]] = defaultdict(list)
+    for low, high in (pair for rule in rules for pair in orderings(rule)):
+        lesser[high].append(low)
+    needs = {name: [] for name in alphabets} | lesser
+    for found in filter(None, rules.values()):
+        needs[found.column] = [*found.inputs, *needs[found.column]]
+    order = drawing_order(alphabets, needs)
+    plan = _Plan(table, values, {name: alphabets[name] for name in order})
+    for rule, found in rules.items():
+        plan.keep(rule, found)
+    plan.network.look_ahead()
+    codecs = [plan.codec(name, order[:place], lesser[name]) for place, name in enumerate(order)]
+    return Encoding(codecs, values)
+
+
+def _protect(
+    table: Table, rules: Mapping[str, Dependence | None]
+) -> tuple[dict[str, Values], dict[str, Alphabet]]:
+    kinds = table.schema.columns
+    cuts = cuts_for(rules, kinds)
+    # A parent code that no row has would have no label to go with it.
+    keys = {found.inputs[0] for found in rules.values() if found and found.form == "lookup"}
+
+    def protect(name: str) -> tuple[Values, Alphabet]:
+        kind, bins = kinds[name], None
+        cells = protect_labels(
+            table.values[name], kind, table.patients, new_parents=name not in keys
+        )
+        if isinstance(kind, Measured):
+            bins = learn_bins(cells.numbers, table.patients, kind.step, kind.scale, cuts[name])
+        return cells, build_alphabet(cells, bins)
+
+    done = dict(zip(kinds, parallel_map(protect, kinds), strict=True))
+    return {name: done[name][0] for name in kinds}, {name: done[name][1] for name in kinds}
+
+
+class _Plan:
+    """Chooses, for each rule, the most direct way to keep it."""
+
+    def __init__(
+        self, table: Table, values: Mapping[str, Values], alphabets: Mapping[str, Alphabet]
+    ) -> None:
+        self.kinds, self.values, self.alphabets = table.schema.columns, values, alphabets
+        self.network = Network(alphabets, self.kinds)
+        self.search = LinkSearch(values, self.kinds, alphabets, table.patients)
+        self.places = {name: place for place, name in enumerate(alphabets)}
+        self.formulas: dict[str, Link] = {}
+        self.lookups: dict[str, Lookup] = {}
+        self.checks: dict[str, list[str]] = defaultdict(list)
+
+    def keep(self, rule: str, found: Dependence | None) -> None:
+        names = columns_in(parse(rule))
+        last = max(names, key=self.places.__getitem__)
+        if found and found.form == "lookup":
+            self._keep_lookup(found.inputs[0], found.column)
+        elif found and found.form == "formula":
+            if found.column == last and self.alphabets[last].has_numbers:
+                self.formulas.setdefault(last, Link(rule, always=True))
+            self.checks[last].append(rule)
+        elif len(names) > 2 or not self.network.add_rule(rule, names):
+            self.checks[last].append(rule)
+
+    def _keep_lookup(self, source: str, name: str) -> None:
+        keys, results = (self.alphabets[n].pieces_of(self.values[n]) for n in (source, name))
+        keys[self.values[source].has(None)] = results[self.values[name].has(None)] = NO_PIECE
+        lookup = learn_lookup(source, keys, len(self.alphabets[source].symbols), results)
+        self.network.add_lookup(name, lookup)
+        if self.places[source] < self.places[name]:
+            self.lookups.setdefault(name, lookup)
+
+    def codec(self, name: str, earlier: list[str], lesser: list[str]) -> ColumnCodec:
+        kind, links = self.kinds[name], []
+        if not self.network.alone[name].any():
+            raise ManikinError(f"No value of {name!r} keeps the rules. Remove or correct a rule.")
+        if name in self.formulas:
+            links = [self.formulas[name]]
+        elif name not in self.lookups:
+            drawn = [other for other in lesser if self.places[other] < self.places[name]]
+            links = self.search.find(name, earlier, drawn)
+        return ColumnCodec(
+            name=name,
+            alphabet=self.alphabets[name],
+            ordered_labels=isinstance(kind, Labelled) and kind.ordered,
+            permitted=np.array(self.network.alone[name]),
+            constraints=self.network.constraints(name),
+            lookup=self.lookups.get(name),
+            links=links,
+            checks=self.checks[name],
+        )

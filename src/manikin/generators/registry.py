@@ -1,0 +1,32 @@
+"""The methods, by name."""
+
+from collections.abc import Mapping
+from typing import TypeAlias, get_args
+
+import msgspec
+
+from manikin.generators.boosted import Boosted, FittedBoosted
+from manikin.generators.cart import Cart, FittedCart
+from manikin.generators.independent import FittedIndependent, Independent
+from manikin.runtime.errors import ManikinError, unknown
+
+AnyGenerator: TypeAlias = Boosted | Cart | Independent
+AnyFitted: TypeAlias = FittedBoosted | FittedCart | FittedIndependent
+
+METHODS: dict[str, type[AnyGenerator]] = {
+    method().name: method for method in get_args(AnyGenerator)
+}
+
+
+def make_generator(name: str = "boosted", options: Mapping[str, object] = {}) -> AnyGenerator:
+    """Options may be text, as they come from the command line."""
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    for option in options:
+        if option not in METHODS[name].__struct_fields__:
+            raise unknown(f"{name} option", option, METHODS[name].__struct_fields__)
+    try:
+        return msgspec.convert(dict(options), METHODS[name], strict=False)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("$.", "")
+        raise ManikinError(f"An option of {name} is wrong: {cause}. Correct it.") from None

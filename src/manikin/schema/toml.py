@@ -1,0 +1,84 @@
+"""The schema as a file that people edit."""
+
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from manikin.runtime.errors import ManikinError, unknown
+from manikin.schema.dataset import TableSchema
+from manikin.schema.kinds import AnyKind
+from manikin.schema.rules.rule import Rule
+
+VERSION = 1
+MAX_BYTES = 10 * 2**20
+
+_PREFACE = """\
+# What Manikin inferred, and why. Edit it, then pass it with --schema.
+# A column that is left out is inferred again. Kinds: docs/kinds.md. Rules: docs/rules.md.
+# Only the rules below are kept; set find_rules = true to add those found in the data.
+
+"""
+
+
+class SchemaFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    version: int = VERSION
+    patient: str | None = None
+    find_rules: bool = True
+    columns: dict[str, AnyKind] = {}
+    rules: tuple[Rule, ...] = ()
+
+
+def schema_text(schema: TableSchema) -> str:
+    import tomli_w
+
+    head = {"version": VERSION, "patient": schema.patient, "find_rules": False}
+    parts = [tomli_w.dumps({key: value for key, value in head.items() if value is not None})]
+    parts.append(tomli_w.dumps({"columns": msgspec.to_builtins(schema.columns)}))
+    parts += ["[[rules]]\n" + _rule_text(rule) for rule in schema.rules]
+    return _PREFACE + "\n".join(parts)
+
+
+def _rule_text(rule: Rule) -> str:
+    import tomli_w
+
+    # In single quotes, the rule's own double quotes need no backslashes.
+    if "'" not in rule.holds and rule.holds.isprintable():
+        return f"holds = '{rule.holds}'\n" + tomli_w.dumps({"reason": rule.reason})
+    return tomli_w.dumps(msgspec.to_builtins(rule))
+
+
+def read_schema(path: Path) -> SchemaFile:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ManikinError(f"{path} is larger than the limit of 10 MB for a schema.")
+        contents = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ManikinError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise ManikinError(f"{path} is not a schema. Save it as TOML, in UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ManikinError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    if isinstance(version := contents.get("version"), int) and version > VERSION:
+        raise ManikinError(f"{path} has a newer schema format ({version}). Upgrade Manikin.")
+    if isinstance(columns := contents.get("columns"), dict):
+        for name, fields in columns.items():
+            _check_column(name, fields, path)
+    try:
+        return msgspec.convert(contents, SchemaFile)
+    except msgspec.ValidationError as error:
+        raise ManikinError(f"{path}: {str(error).replace('$.', '')}. Correct that entry.") from None
+
+
+def _check_column(name: str, fields: object, path: Path) -> None:
+    """Says which column is wrong, which a check of the whole file cannot."""
+    kinds = [str(kind.__struct_config__.tag) for kind in AnyKind.__args__]
+    if isinstance(fields, dict) and fields.get("kind") not in kinds:
+        raise ManikinError(
+            f"{path}, column {name!r}: {unknown('kind', str(fields.get('kind')), kinds)}"
+        )
+    try:
+        msgspec.convert(fields, AnyKind)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("$.", "")
+        raise ManikinError(f"{path}, column {name!r}: {cause}. Correct or remove it.") from None

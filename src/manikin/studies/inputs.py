@@ -1,0 +1,82 @@
+"""From what the user hands over to a dataset: read it, infer its kinds and find its rules."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from manikin.files.frames import from_frame
+from manikin.files.reading import read_table
+from manikin.files.source import Source, Storage
+from manikin.runtime.errors import unknown
+from manikin.schema.dataset import Dataset, Table, TableSchema
+from manikin.schema.inference import infer_schema
+from manikin.schema.rules.check import broken_rows
+from manikin.schema.rules.discovery import discover_rules
+from manikin.schema.toml import SchemaFile, read_schema
+
+# A file's name may itself identify someone, so a lone table is never named after it.
+_TABLE_NAME = "table"
+
+
+@dataclass(frozen=True)
+class Input:
+    dataset: Dataset
+    storage: Storage
+    path: Path | None
+    notes: tuple[str, ...]
+
+
+def read_source(
+    data: Any,
+    *,
+    sheet: str | None = None,
+    dictionary: str | PathLike[str] | None = None,
+    encoding: str | None = None,
+) -> Source:
+    """`data` is a path, or a Polars or pandas frame."""
+    if not isinstance(data, str | PathLike):
+        return from_frame(data)
+    beside = None if dictionary is None else Path(dictionary)
+    return read_table(Path(data), sheet=sheet, dictionary=beside, encoding=encoding)
+
+
+def open_input(
+    data: Any,
+    *,
+    schema: str | PathLike[str] | TableSchema | None = None,
+    patient: str | None = None,
+    sheet: str | None = None,
+    dictionary: str | PathLike[str] | None = None,
+    encoding: str | None = None,
+    strict: bool = True,
+) -> Input:
+    """Without `strict`, a column that needs the user's word is listed instead of refused."""
+    given = _given_schema(schema)
+    source = read_source(data, sheet=sheet, dictionary=dictionary, encoding=encoding)
+    for name in given.columns:
+        if name not in source.frame.columns:
+            raise unknown("column, as the schema has it,", name, source.frame.columns)
+    patient = patient or given.patient
+    inferred = infer_schema(
+        source.frame, source.hints, given=given.columns, patient=patient, strict=strict
+    )
+    table = Table(source.frame, inferred)
+    notes = [
+        f"{broken.mean():.1%} of the real rows break the rule `{rule.holds}`; no synthetic row will."
+        for rule in given.rules
+        if (broken := broken_rows(rule, table)).mean() > 0.05
+    ]
+    found = discover_rules(table) if given.find_rules else ()
+    rules = tuple({rule.holds: rule for rule in (*given.rules, *found)}.values())
+    table = table.with_rules(rules)
+    path = Path(data) if isinstance(data, str | PathLike) else None
+    return Input(Dataset({_TABLE_NAME: table}), source.storage, path, (*source.notes, *notes))
+
+
+def _given_schema(schema: str | PathLike[str] | TableSchema | None) -> SchemaFile:
+    if isinstance(schema, TableSchema):
+        return SchemaFile(find_rules=False, **structs.asdict(schema))
+    return SchemaFile() if schema is None else read_schema(Path(schema))

@@ -1,0 +1,102 @@
+"""A fitted model. It holds no real row, and samples after the real data is gone."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from manikin.files.frames import to_frame
+from manikin.files.writing import write_table
+from manikin.generators.registry import AnyGenerator
+from manikin.runtime.atomic import atomic_file
+from manikin.runtime.errors import ManikinError
+from manikin.runtime.randomness import choose_seed
+from manikin.schema.dataset import Table, TableSchema
+from manikin.synthesis.archive import read_archive, write_archive
+from manikin.synthesis.conditions import Where
+from manikin.synthesis.table_model import TableModel
+
+MAX_ROWS = 10**9
+
+
+class Model(msgspec.Struct, frozen=True, kw_only=True):
+    generator: AnyGenerator
+    tables: dict[str, TableModel]
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.generator.name}, {len(self.schema.columns)} columns, {self.rows:,} rows>"
+
+    @property
+    def rows(self) -> int:
+        """How many patients it learned from, which is how many rows it gives by default."""
+        return self._table.rows
+
+    @property
+    def schema(self) -> TableSchema:
+        return self._table.schema
+
+    def protections(self) -> list[str]:
+        """What was replaced, limited or left out, in words that may be shared."""
+        return list(self._table.protections)
+
+    def sample(
+        self,
+        rows: int | None = None,
+        *,
+        seed: int | None = None,
+        where: Where = (),
+        balance: str | None = None,
+    ) -> Any:
+        """New rows: a pandas frame if the model was fitted on one, and otherwise a Polars frame.
+
+        `where` gives columns a value, a list of values or a (low, high) range, as in
+        `{"sex": "F", "age": (40, 65)}`. `balance` names a column whose classes get equal shares.
+        """
+        frame = pl.concat(self._chunks(rows, seed, where, balance))
+        return to_frame(frame, self._table.storage, self.schema)
+
+    def write(
+        self,
+        path: str | PathLike[str],
+        rows: int | None = None,
+        seed: int | None = None,
+        *,
+        where: Where = (),
+        balance: str | None = None,
+    ) -> None:
+        """Like `sample`, but streams the rows to a file, whose ending picks its format."""
+        chunks = self._chunks(rows, seed, where, balance)
+        with atomic_file(Path(path)) as scratch:
+            write_table(chunks, scratch, self._table.storage, self.schema)
+
+    def sample_table(self, rows: int | None, seed: int) -> Table:
+        return Table(pl.concat(self._chunks(rows, seed, (), None)), self.schema)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_archive(self, Path(path))
+
+    @property
+    def _table(self) -> TableModel:
+        (table,) = self.tables.values()
+        return table
+
+    def _chunks(
+        self, rows: int | None, seed: int | None, where: Where, balance: str | None
+    ) -> Iterator[pl.DataFrame]:
+        rows = self.rows if rows is None else rows
+        if not 1 <= rows <= MAX_ROWS:
+            raise ManikinError(f"Cannot sample {rows:,} rows. Ask for 1 to {MAX_ROWS:,}.")
+        reader = self._table.conditions
+        conditions = reader.where(where)
+        if balance in conditions:
+            raise ManikinError(f"{balance!r} is both balanced and chosen by. Do one or the other.")
+        groups = [conditions | one for one in reader.classes(balance)] if balance else [conditions]
+        return self._table.chunks(rows, choose_seed(seed), groups)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a model that `Model.save` or `manikin fit` wrote."""
+    return read_archive(Path(path), Model)
