@@ -12,13 +12,12 @@ import msgspec
 import polars as pl
 
 from manikin.files.limits import MAX_NESTING, check_names, check_size, too_deep
-from manikin.files.source import Source, Storage, StoredColumn
+from manikin.files.source import MIXED, NESTED, Source, Storage, StoredColumn
 from manikin.files.tidying import tidy, tidy_text
 from manikin.runtime.errors import ManikinError
 from manikin.schema.hints import Declared, Hint
 
 STORED = "its stored type"
-NESTED = "Nested"  # the type of a column whose cells are lists, held as JSON text
 NUMBER = Hint("number", STORED, decimal_mark=".")
 
 
@@ -146,7 +145,7 @@ def from_objects(name: str, values: Sequence[Any]) -> Column:
     if types & {list, dict}:
         return column.storing(type=NESTED)
     if types & {int, float}:
-        return Column(column.cells, StoredColumn(type="Float64"), Hint(decimal_mark="."))
+        return Column(column.cells, StoredColumn(type=MIXED), Hint(decimal_mark="."))
     return column
 
 

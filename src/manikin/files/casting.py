@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from manikin.files.source import Format, Storage, StoredColumn
+from manikin.files.source import MIXED, Format, Storage, StoredColumn
 from manikin.schema.dataset import TableSchema
 from manikin.schema.kinds.base import Kind, Measured
 
@@ -59,7 +59,7 @@ def casters(storage: Storage, schema: TableSchema, target: Format) -> dict[str, 
 
 
 def _caster(stored: StoredColumn | None, kind: Kind, keeps_text: bool) -> Caster:
-    if stored and (stored.type != "String" or keeps_text):
+    if stored and stored.type != MIXED and (stored.type != "String" or keeps_text):
         return Caster((*_stored_types(stored), _TEXT))
     if isinstance(kind, Measured):
         return Caster((*_measured_types(kind), _TEXT), kind)

@@ -159,7 +159,7 @@ def _is_footer(row: Row, above: pl.DataFrame, after_gap: bool) -> bool:
 def _first_row_number(cells: pl.Series) -> int | None:
     """R counts rows from 1 and pandas from 0. Both keep the numbers when rows are picked out."""
     numbers = cells.cast(pl.Int64, strict=False)
-    if numbers.has_nulls() or not (numbers.diff() > 0).all() and numbers.n_unique() < len(cells):
+    if numbers.has_nulls() or numbers.n_unique() < len(cells):
         return None
     return 0 if numbers.min() == 0 else 1
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from manikin.files.canonical import NESTED, Column, from_objects, gather, number_text
+from manikin.files.canonical import Column, from_objects, gather, number_text
 from manikin.files.casting import Caster, cast_cells, casters, settled
 from manikin.files.limits import MAX_NESTING, check_size, too_deep
 from manikin.files.nesting import Tree, tree_of
-from manikin.files.source import Dialect, Source, Storage
+from manikin.files.source import NESTED, Dialect, Source, Storage
 from manikin.files.text import Text, write_text
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.errors import ManikinError

@@ -40,7 +40,7 @@ def write_parquet(
     """The last row can widen a column's type, so the rows wait on disk until all are seen."""
     by_name = casters(storage, schema, "parquet")
     with tempfile.TemporaryDirectory(prefix=".manikin-", dir=path.parent) as scratch:
-        parts = []
+        parts: list[Path] = []
         for chunk in chunks:
             by_name = {cells.name: by_name[cells.name].narrowed(cells) for cells in chunk}
             parts.append(Path(scratch) / str(len(parts)))

@@ -15,6 +15,9 @@ FileFormat = Literal[
 ]
 Format = FileFormat | Literal["polars", "pandas"]
 
+NESTED = "Nested"  # the type of a column whose cells are lists, held as JSON text
+MIXED = "Mixed"  # the type of one that has numbers among its text
+
 
 class Dialect(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How delimited text is spelt."""
@@ -42,7 +45,7 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 class StoredColumn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A column as a typed file or a frame held it."""
 
-    type: str = "String"  # the name of a Polars type
+    type: str = "String"  # the name of a Polars type, NESTED or MIXED
     unit: Literal["ms", "us", "ns"] = "us"
     zone: str | None = None
     digits: tuple[int, int] | None = None  # a decimal's precision and scale

@@ -11,7 +11,7 @@ import pyreadstat
 from manikin.files.canonical import Column, from_objects, from_series, gather
 from manikin.files.formats import damaged
 from manikin.files.limits import check_names, check_size
-from manikin.files.source import FileFormat, Source, Storage
+from manikin.files.source import MIXED, FileFormat, Source, Storage
 from manikin.runtime.errors import ManikinError
 from manikin.schema.hints import Declared
 
@@ -58,7 +58,7 @@ def _column(name: str, values: list[Any], about: Any) -> Column:
     tags = about.missing_user_values.get(name, ())
     values = [_tagged(value, tags) for value in values] if tags else values
     column = from_objects(name, values)
-    if column.stored.type == "Float64" and stored_as == "float":
+    if column.stored.type in ("Float64", MIXED) and stored_as == "float":
         # Single precision arrives widened, as 70.0999984741211.
         short = from_series(column.cells.cast(pl.Float32, strict=False)).cells
         column = replace(column, cells=short.fill_null(column.cells))
@@ -107,7 +107,8 @@ def _in_ranges(present: pl.Series, ranges: list[dict[str, Any]]) -> list[str]:
     for span in ranges:
         low, high = span["lo"], span["hi"]
         if isinstance(low, str):
-            found += present.filter(present == low.strip())
+            found.extend(present.filter(present == low.strip()))
         elif isinstance(low, int | float):
-            found += present.filter(present.cast(pl.Float64, strict=False).is_between(low, high))
+            numbers = present.cast(pl.Float64, strict=False)
+            found.extend(present.filter(numbers.is_between(low, high)))
     return found

@@ -15,6 +15,7 @@ from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import TableSchema
 
 _LONGEST_NAME = {"sav": 64, "dta": 32, "xpt": 32}
+_LONGEST_LABEL = {"sav": 255, "dta": 80, "xpt": 256}
 _FORBIDDEN = {"sav": r"[^\w.@#$]|\.$", "dta": r"[^A-Za-z0-9_]", "xpt": r"[^A-Za-z0-9_]"}
 _RESERVED = {
     "sav": r"(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with",
@@ -45,7 +46,10 @@ def write_statistical(
     frame = pl.DataFrame(
         [_typed(text[old], by_name[old], target).alias(new) for old, new in names.items()]
     )
-    labels = [stored[new].label or (old if old != new else None) for old, new in names.items()]
+    labels = [
+        (stored[new].label or old * (old != new))[: _LONGEST_LABEL[target]] or None
+        for old, new in names.items()
+    ]
     options = _options(frame, stored, labels, target)
     if storage.format == target:
         options["variable_format"] = {
@@ -170,7 +174,8 @@ def _missing(cells: pl.Series, codes: tuple[str, ...]) -> list[Any]:
     numbers = pl.Series(codes, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().sort()
     if len(numbers) <= 3 or not cells.dtype.is_numeric():
         return numbers.head(3).to_list()
-    # The lone value is the one at the end that stands further from the rest.
-    low_is_lone = numbers[1] - numbers[0] > numbers[-1] - numbers[-2]
+    # The range must take in no ordinary value.
+    ordinary = cells.filter(~cells.is_in(numbers.to_list()))
+    low_is_lone = ordinary.is_between(numbers[0], numbers[1]).any()
     lone, rest = (numbers[0], numbers[1:]) if low_is_lone else (numbers[-1], numbers[:-1])
     return [{"lo": rest[0], "hi": rest[-1]}, lone]

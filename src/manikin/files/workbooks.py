@@ -13,7 +13,7 @@ from manikin.files.canonical import NUMBER, Column, from_series, gather, number_
 from manikin.files.formats import damaged
 from manikin.files.grid import HEAD_ROWS, find_table, find_top
 from manikin.files.limits import MAX_CELLS, check_size, check_unpacked
-from manikin.files.source import FileFormat, Source, Storage, StoredColumn
+from manikin.files.source import MIXED, FileFormat, Source, Storage, StoredColumn
 from manikin.files.tidying import tidy
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.schema.hints import Hint
@@ -135,7 +135,18 @@ def _stored_numbers(
         schema_sample_rows=None,
         use_columns=lambda column: column.name in wanted,
     )
-    return [number_text(cells) for cells in sheet.to_polars() if cells.dtype.is_numeric()]
+    return [_as_shown(cells) for cells in sheet.to_polars() if cells.dtype.is_numeric()]
+
+
+def _as_shown(numbers: pl.Series) -> pl.Series:
+    """A spreadsheet shows fifteen digits. The rest is noise, as in 0.30000000000000004."""
+    text = number_text(numbers)
+    if not (text.str.len_bytes() > 16).any():
+        return text
+    rounded = [
+        n and (n if n.is_integer() else float(f"{n:.15g}")) for n in numbers.cast(pl.Float64)
+    ]
+    return number_text(pl.Series(numbers.name, rounded, pl.Float64))
 
 
 def _column(cells: pl.Series, numeric: bool) -> Column:
@@ -146,7 +157,8 @@ def _column(cells: pl.Series, numeric: bool) -> Column:
         return from_series(cells == "true")
     is_instant = cells.str.contains(_INSTANT)
     if not is_instant.any():
-        return from_series(cells)
+        mixed = 0 < cells.cast(pl.Float64, strict=False).count() < cells.count()
+        return Column(cells, StoredColumn(type=MIXED if mixed else "String"), Hint())
     instants = cells.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
     # Days are stored as floats, so 09:30:00 can come back as 09:29:59.999.
     if instants.dt.millisecond().is_in([0, 1, 999]).all():
