@@ -35,7 +35,7 @@ def _fit_table(table: Table, generator: AnyGenerator, storage: Storage, seed: in
         rows=table.patient_count,
         codecs=encoding.codecs,
         inventors={
-            name: kind.inventor(table.frame[name], table.patients)
+            name: kind.inventor(table.frame[name], table.patients, derive_seed(seed, name))
             for name, kind in table.schema.columns.items()
             if isinstance(kind, Replaced)
         },

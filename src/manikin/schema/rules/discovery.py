@@ -1,8 +1,35 @@
-"""Finds the rules that a table keeps."""
+"""Finds the rules that a table keeps: on a sample first, and then confirmed on every row."""
 
+from manikin.runtime.parallel import parallel_map
 from manikin.schema.dataset import Table
+from manikin.schema.rules.check import broken_rows
+from manikin.schema.rules.evidence import gather_evidence
+from manikin.schema.rules.find_exclusions import find_exclusions
+from manikin.schema.rules.find_formulas import find_formulas
+from manikin.schema.rules.find_mappings import find_mappings
+from manikin.schema.rules.find_orderings import find_orderings
 from manikin.schema.rules.rule import Rule
+from manikin.schema.rules.syntax import columns_in, parse
 
 
 def discover_rules(table: Table) -> tuple[Rule, ...]:
-    return ()
+    evidence = gather_evidence(table)
+    finders = find_formulas, find_mappings, find_orderings
+    formulas, mappings, orderings = parallel_map(lambda find: find(evidence), finders)
+    mapped = {_columns(proposal.rule) for proposal in mappings}
+    # Between two columns, a mapping says all that a formula would.
+    formulas = [proposal for proposal in formulas if _columns(proposal.rule) not in mapped]
+    settled = mapped | {_columns(proposal.rule) for proposal in formulas}
+    orderings = [proposal for proposal in orderings if _columns(proposal.rule) not in settled]
+    settled |= {_columns(proposal.rule) for proposal in orderings}
+    rules = []
+    for proposal in (*formulas, *mappings, *orderings, *find_exclusions(evidence, settled)):
+        broken = int(broken_rows(proposal.rule, table).sum())
+        if broken <= max(proposal.tolerance * len(table), 1):
+            note = " A few real rows break it, as typing errors would." if broken else ""
+            rules.append(Rule(proposal.rule.holds, proposal.rule.reason + note))
+    return tuple(rules)
+
+
+def _columns(rule: Rule) -> frozenset[str]:
+    return frozenset(columns_in(parse(rule.holds)))

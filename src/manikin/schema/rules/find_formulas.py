@@ -1,0 +1,158 @@
+"""Finds columns worked out from others: sums, differences and means, products and ratios.
+
+Both sorts are exact linear relations, the second after taking logarithms.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.schema.rules.evaluation import Evaluator, numbers_of
+from manikin.schema.rules.evidence import Evidence, Proposal
+from manikin.schema.rules.formula_text import product_texts, sum_texts
+from manikin.schema.rules.rule import Rule
+from manikin.schema.rules.syntax import column_text, literal_text, parse
+
+TOLERANCE = 0.02
+_ROWS = 1500
+_FEWEST_ROWS = 25
+_MOST_TERMS = 40
+_UNEXPLAINED = 0.02  # the most variance that rounding may leave
+_LOOSEST = 0.03  # the widest tolerance, in standard deviations of the result
+
+
+@dataclass(frozen=True)
+class _Formula:
+    result: str
+    inputs: frozenset[str]
+    holds: str
+    rank: tuple[float, ...]  # the least is the most natural way round
+
+
+def find_formulas(evidence: Evidence) -> list[Proposal]:
+    columns = {
+        name: numbers_of(evidence.values[name], kind) for name, kind in evidence.kinds.items()
+    }
+    columns = {name: numbers for name, numbers in columns.items() if _varies(numbers)}
+    if len(columns) < 2:
+        return []
+    names, numbers = list(columns), np.array(list(columns.values()))
+    results = [place for place, name in enumerate(names) if name in evidence.measured]
+    dated = [
+        name in evidence.measured and evidence.measured[name].scale != "number" for name in names
+    ]
+    logarithms = np.log(np.where((numbers > 0) & ~np.array(dated)[:, None], numbers, np.nan))
+    found = []
+    for space, write in (numbers, sum_texts), (logarithms, product_texts):
+        for result, inputs, weights in _relations(space, results):
+            texts = write([names[i] for i in inputs], weights, space[inputs], space[result])
+            if formula := _best_form(evidence, names[result], texts):
+                rank = formula[0], len(inputs), (weights < 0).sum(), -result
+                found.append(
+                    _Formula(names[result], frozenset(names[i] for i in inputs), formula[1], rank)
+                )
+    reason = "A formula that the rows follow."
+    return [Proposal(Rule(formula.holds, reason), TOLERANCE) for formula in _without_circles(found)]
+
+
+def _varies(numbers: Floats) -> bool:
+    known = numbers[np.isfinite(numbers)]
+    return len(known) >= _FEWEST_ROWS and bool(known.min() < known.max())
+
+
+def _relations(space: Floats, results: list[int]) -> Iterator[tuple[int, Integers, Floats]]:
+    known = np.isfinite(space)
+    studied: dict[bytes, tuple[Integers, Floats, Floats]] = {}
+    for result in results:
+        rows = np.flatnonzero(known[result])[:_ROWS]
+        if len(rows) < _FEWEST_ROWS:
+            continue
+        if (key := rows.tobytes()) not in studied:
+            columns, complete = _complete_cases(known[:, rows])
+            varied, *rest = _robust_precision(space[np.ix_(columns, rows[complete])])
+            studied[key] = columns[varied], *rest
+        columns, spreads, precision = studied[key]
+        for place in np.flatnonzero(columns == result):
+            if precision[place, place] * _UNEXPLAINED > 1:
+                inputs, weights = _fewest_terms(precision, place)
+                if 0 < len(inputs) <= _MOST_TERMS:
+                    yield result, columns[inputs], weights * spreads[place] / spreads[inputs]
+
+
+def _complete_cases(known: Flags) -> tuple[Integers, Flags]:
+    """As many columns as leave enough rows with no gap, fullest first."""
+    order = np.argsort(-known.sum(axis=1), kind="stable")
+    complete = np.logical_and.accumulate(known[order])
+    least = np.maximum(1.5 * np.arange(len(order)) + _FEWEST_ROWS - 5, 0.2 * known.shape[1])
+    count = max(int((complete.sum(axis=1) >= least).sum()), 1)
+    return np.sort(order[:count]), complete[count - 1]
+
+
+def _robust_precision(numbers: Floats) -> tuple[Flags, Floats, Floats]:
+    """The inverse correlation matrix, without the most outlying rows, as typing errors are."""
+    for last in False, False, True:
+        spreads = numbers.std(axis=1)
+        varied = spreads > 1e-12 * np.abs(numbers).max(axis=1)
+        standard = (numbers - numbers.mean(axis=1, keepdims=True))[varied] / spreads[varied, None]
+        correlations = standard @ standard.T / numbers.shape[1]
+        precision = np.linalg.inv(correlations + 1e-10 * np.eye(len(correlations)))
+        if not last:
+            distances = (precision @ standard * standard).sum(axis=0)
+            numbers = numbers[:, distances <= np.quantile(distances, 1 - TOLERANCE)]
+    return varied, spreads[varied], precision
+
+
+def _fewest_terms(precision: Floats, result: int) -> tuple[Integers, Floats]:
+    """Drops the most needless input again and again, while the fit stays about as exact."""
+    precision, inputs = precision.copy(), np.delete(np.arange(len(precision)), result)
+    least = precision[result, result] / 4
+    while len(inputs):
+        losses = precision[result, inputs] ** 2 / np.diag(precision)[inputs]
+        weakest = inputs[losses.argmin()]
+        left = precision[result, result] - losses.min()
+        if left < least and left < 1e7:
+            break
+        precision -= np.outer(precision[weakest], precision[weakest] / precision[weakest, weakest])
+        inputs = inputs[inputs != weakest]
+    return inputs, -precision[result, inputs] / precision[result, result]
+
+
+def _best_form(evidence: Evidence, name: str, texts: Iterator[str]) -> tuple[float, str] | None:
+    """The rule that fits most exactly, and the tolerance that it needs."""
+    evaluator, column = Evaluator(evidence.values, evidence.kinds), column_text(name)
+    numbers, step = evidence.values[name].numbers, evidence.measured[name].step
+    forms = []
+    for text in texts:
+        errors = numbers - evaluator.number(parse(text))
+        known = np.isfinite(errors)
+        # A column that is nearly always one number fits many a formula.
+        telling = (numbers[known] != np.median(numbers[known])).sum() if known.any() else 0
+        if telling < _FEWEST_ROWS - 5:
+            continue
+        worst = np.sort(np.abs(errors[known]))[-1 - int(TOLERANCE * telling)] / step
+        if worst <= 0.5 + 1e-6:
+            return 0, f"{column} == {text}"
+        if step == 1 and (np.floor(1e-9 - errors[known]) != 0).sum() <= TOLERANCE * telling:
+            return 0, f"{column} == floor({text})"
+        limit = step * next((size for size in (1, 2, 5, 10, 20) if worst <= size + 1e-6), np.inf)
+        if limit <= _LOOSEST * numbers[known].std():
+            forms.append(
+                (limit / numbers[known].std(), f"near({column}, {text}, {literal_text(limit)})")
+            )
+    return min(forms, key=lambda form: form[0], default=None)
+
+
+def _without_circles(found: list[_Formula]) -> list[_Formula]:
+    kept: dict[str, _Formula] = {}
+
+    def sources(names: frozenset[str]) -> frozenset[str]:
+        return names.union(*(sources(kept[name].inputs) for name in names if name in kept))
+
+    for formula in sorted(found, key=lambda formula: formula.rank):
+        members = formula.inputs | {formula.result}
+        restated = any(members == other.inputs | {other.result} for other in kept.values())
+        if not (restated or formula.result in kept or formula.result in sources(formula.inputs)):
+            kept[formula.result] = formula
+    return list(kept.values())

@@ -1,0 +1,64 @@
+"""Fitted weights as the formulas that a person would have written, plainest first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from manikin.runtime.arrays import Floats
+from manikin.schema.rules.syntax import column_text, literal_text
+
+_DIVISORS = np.array([*range(2, 41), 60, 100, 365.25, 365, 30.4375, 1000, 1440])
+_DIGITS = (1, 2, 3, 4, 5, 6)
+
+
+def sum_texts(names: list[str], weights: Floats, inputs: Floats, result: Floats) -> Iterator[str]:
+    size = float(np.median(np.abs(weights)))
+    if alike := np.allclose(np.abs(weights), size, rtol=0.05):
+        signs = np.sign(weights)
+        weights = signs * size
+        total = f"({_sum(names, signs)})" if len(names) > 1 else _sum(names, signs)
+        for divisor in _DIVISORS[np.abs(_DIVISORS * size - 1) < 0.01]:
+            yield from _with_constant(f"{total} / {divisor:g}", result - signs @ inputs / divisor)
+    precisions = _DIGITS if alike else _DIGITS[:3]
+    for rounded in dict.fromkeys(tuple(_significant(w, n) for w in weights) for n in precisions):
+        if np.allclose(rounded, weights, rtol=0.05):
+            plain = np.array(rounded)
+            yield from _with_constant(_sum(names, plain), result - plain @ inputs)
+
+
+def product_texts(
+    names: list[str], powers: Floats, inputs: Floats, result: Floats
+) -> Iterator[str]:
+    """`inputs` and `result` are logarithms."""
+    halves = np.rint(powers * 2) / 2
+    if np.abs(halves - powers).max() > 0.06 or not halves.all() or halves.tolist() == [1]:
+        return
+    factors = [
+        (power > 0, column_text(name) + (f" ** {abs(power):g}" if abs(power) != 1 else ""))
+        for power, name in sorted(zip(halves, names, strict=True), key=lambda pair: pair[0] < 0)
+    ]
+    product = "".join(f" {'*' if above else '/'} {text}" for above, text in factors)
+    constant = float(np.exp(np.nanmedian(result - halves @ inputs)))
+    for rounded in dict.fromkeys(_significant(constant, digits) for digits in _DIGITS):
+        yield (literal_text(rounded) + product).removeprefix("1 * ")
+
+
+def _sum(names: list[str], weights: Floats) -> str:
+    terms = sorted(zip(weights, names, strict=True), key=lambda term: term[0] < 0)
+    text = ""
+    for weight, name in terms:
+        factor = "" if abs(weight) == 1 else f"{literal_text(abs(weight))} * "
+        text += f" {'+' if weight > 0 else '-'} {factor}{column_text(name)}"
+    return text[3:] if terms[0][0] > 0 else "-" + text[3:]
+
+
+def _with_constant(text: str, rest: Floats) -> Iterator[str]:
+    yield text
+    middle = float(np.nanmedian(rest))
+    for constant in dict.fromkeys([round(middle), round(middle, 1), round(middle, 2)]):
+        if constant:
+            yield f"{text} {'+' if constant > 0 else '-'} {literal_text(abs(constant))}"
+
+
+def _significant(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}")
