@@ -78,14 +78,15 @@ def describe_column(name: str, part: Table, whole: Table) -> Column:
 
     # Fewer bins for fewer rows, or a table of two columns would be all noise.
     bins = int(np.clip(round(len(part) ** (1 / 3)), 3, MOST_BINS))
-    own = min(int(common.sum()), MOST_MARKS if isinstance(kind, Measured) else MOST_BINS)
+    numeric = isinstance(kind, Measured)
+    own = min(int(common.sum()), MOST_MARKS if numeric else MOST_BINS)
     numbers = np.sort(values.numbers[~labelled])
     return Column(
         name=name,
         kind=kind,
         levels=tuple(levels),
         common=int(common.sum()),
-        kept=tuple(sorted({*range(own), list(levels).index(None)})),
+        kept=tuple(sorted({*range(max(own, not numeric)), list(levels).index(None)})),
         edges=_edges(numbers, bins),
         centre=float(numbers.mean()) if len(numbers) else 0.0,
         spread=float(numbers.std()) if len(numbers) and numbers[0] < numbers[-1] else 1.0,

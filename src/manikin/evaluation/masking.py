@@ -20,8 +20,9 @@ Witnesses = Sequence[Sequence[set[int]]]
 
 def is_few(flags: Flags, patients: Integers | None) -> bool:
     """Whether the flagged rows belong to one to four patients."""
-    count = np.count_nonzero(flags) if patients is None else len(np.unique(patients[flags]))
-    return bool(0 < count < MIN_PATIENTS)
+    if patients is None:
+        return 0 < np.count_nonzero(flags) < MIN_PATIENTS
+    return 0 < np.count_nonzero(np.bincount(patients[flags])) < MIN_PATIENTS
 
 
 def shown_share(flags: Flags, patients: Integers | None) -> str:
@@ -62,12 +63,14 @@ def merge_neighbours(tables: Witnesses) -> list[int]:
     return [start for start in starts if start < size]
 
 
-def shades(cells: Integers, side: int, patients: Integers, fullest: float) -> list[list[int]]:
-    """A square heat map of rows, too coarse to read counts from. Small cells are blank."""
-    share = np.bincount(cells, minlength=side**2) / max(len(cells), 1)
+def shades(
+    cells: Integers, shape: tuple[int, int], patients: Integers, fullest: float
+) -> list[list[int]]:
+    """A heat map of rows, too coarse to read counts from. Small cells are blank."""
+    share = np.bincount(cells, minlength=shape[0] * shape[1]) / max(len(cells), 1)
     depth = np.ceil(_SHADES * np.sqrt(np.minimum(share / fullest, 1))).astype(int)
-    depth[count_patients(cells, side**2, patients) < MIN_PATIENTS] = 0
-    return depth.reshape(side, side)[::-1].tolist()
+    depth[count_patients(cells, len(share), patients) < MIN_PATIENTS] = 0
+    return depth.reshape(shape)[::-1].tolist()
 
 
 def safe_range(numbers: Floats, patients: Integers) -> tuple[float, float] | None:

@@ -99,17 +99,20 @@ def _density(real: Sample, synthetic: Sample, position: int) -> Density | None:
     return Density(title=column.name, edges=kept, ends=ends, real=first, synthetic=second)
 
 
-def plane_cells(real: Floats, synthetic: Floats) -> tuple[Integers, Integers, int]:
-    """Rows of (x, y) as cells of a square grid over the bulk of the real ones, and its side."""
+def plane_cells(real: Floats, synthetic: Floats) -> tuple[Integers, Integers, tuple[int, int]]:
+    """Rows of (x, y) as cells of a grid over the bulk of the real ones, and its shape."""
     side = int(np.clip(np.sqrt(min(len(real), len(synthetic)) / 8), 2, 16))
     low, high = np.quantile(real, [0.02, 0.98], axis=0)
+    # No more cells than values along an axis, or whole numbers would show as stripes.
+    across, up = (min(side, len(np.unique(axis))) for axis in real.clip(low, high).T)
+    sides = np.array([across, up])
 
     def cells(points: Floats) -> Integers:
-        scaled = (points - low) / np.where(high > low, high - low, 1) * side
-        x, y = np.clip(scaled, 0, side - 1).astype(np.int64).T
-        return y * side + x
+        scaled = (points - low) / np.where(high > low, high - low, 1) * sides
+        x, y = np.clip(scaled, 0, sides - 1).astype(np.int64).T
+        return y * across + x
 
-    return cells(real), cells(synthetic), side
+    return cells(real), cells(synthetic), (up, across)
 
 
 def plane_chart(
@@ -118,9 +121,9 @@ def plane_chart(
     known = [~np.isnan(p).any(axis=1) for p in points]
     if not known[0].any():
         return None
-    *cells, side = plane_cells(points[0][known[0]], points[1][known[1]])
+    *cells, shape = plane_cells(points[0][known[0]], points[1][known[1]])
     fullest = np.bincount(cells[0]).max() / len(cells[0])
-    first, second = (shades(cells[i], side, tables[i].patients[known[i]], fullest) for i in (0, 1))
+    first, second = (shades(cells[i], shape, tables[i].patients[known[i]], fullest) for i in (0, 1))
     if not np.any(first):
         return None
     return Grids(title=title, real=first, synthetic=second, across=axes[0], up=axes[1])

@@ -9,6 +9,7 @@ import numpy as np
 from manikin.evaluation.codebook import Column, describe_column, why_left_out
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.finding import NotApplicable
+from manikin.evaluation.masking import is_few
 from manikin.evaluation.sampling import shuffled_rows
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.runtime.randomness import stream
@@ -50,6 +51,13 @@ class Sample:
 
     def positions(self, *, numeric: bool) -> list[int]:
         return [i for i, column in enumerate(self.columns) if column.numeric == numeric]
+
+    def fine(self, position: int) -> Integers:
+        """As `coarse`, but with a code for every category."""
+        coarse = self.coarse[position]
+        if self.columns[position].numeric:
+            return coarse
+        return np.where(coarse == 0, 0, self.labels[position])
 
     def present(self, position: int) -> Floats:
         return self.numbers[position][self.labels[position] == NO_LABEL]
@@ -130,14 +138,18 @@ def _describe(part: Table, whole: Table) -> tuple[Column, ...]:
 def _encode(table: Table, columns: tuple[Column, ...]) -> Sample:
     shape = len(columns), len(table)
     numbers, labels, coarse = np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.uint8)
+    patients = _patients_in_turn(table)
     for i, column in enumerate(columns):
         values = table.values[column.name]
         numbers[i] = values.numbers
         labels[i], coarse[i] = column.encode(values)
-    return Sample(columns, numbers, labels, coarse, patients_in_turn(table))
+        # Or a column's distance, times the number of rows, would be a count under five.
+        if is_few(rare := labels[i] >= column.common, patients):
+            coarse[i, rare] = column.bins // 2
+    return Sample(columns, numbers, labels, coarse, patients)
 
 
-def patients_in_turn(table: Table) -> Integers:
+def _patients_in_turn(table: Table) -> Integers:
     """Numbers the patients of a shuffled table from 0, so that `% k` deals them into folds."""
     if table.patients is None:
         return np.arange(len(table))

@@ -66,9 +66,10 @@ def _density(chart: Density) -> Markup:
 
 @draw.register
 def _grids(chart: Grids) -> Markup:
-    side, left, gap, top = (250, 124, 14, 18) if chart.labels else (142, 16, 6, 18)
-    below = 112 if chart.labels else 18 if chart.across else 2
-    cell = side / len(chart.real)
+    side, left, gap, top = (250, 124, 14, 18) if chart.labels else (170, 16, 6, 18)
+    longest = max(map(len, chart.labels), default=1 if chart.across else -1)
+    below = min(12 + 6.2 * longest, 116)
+    cell, tall = side / len(chart.real[0]), side / len(chart.real)
     canvas = Canvas(left + 2 * side + gap, top + side + below, chart.title)
     panels = ("Real", chart.real, REAL), ("Synthetic", chart.synthetic, SYNTHETIC)
     for panel, (name, grid, colour) in enumerate(panels):
@@ -77,7 +78,7 @@ def _grids(chart: Grids) -> Markup:
         canvas.box(start, top, side, side, _PAPER)
         for shade in np.unique(shades[shades != 0]):
             cells = [
-                (start + c * cell, top + r * cell, cell, cell)
+                (start + c * cell, top + r * tall, cell, tall)
                 for r, c in np.argwhere(shades == shade)
             ]
             full = _NEGATIVE if shade < 0 else REAL if chart.labels else colour

@@ -1,5 +1,6 @@
 """The report's words, tables and pictures in reading order. The templates only set the type."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,7 @@ class Room:
 
 
 SCREEN = Room(rows=250, rows_of_analyses=1_000, column_charts=300, letters=600)
-PAPER = Room(rows=8, rows_of_analyses=80, column_charts=48, letters=300)
+PAPER = Room(rows=5, rows_of_analyses=80, column_charts=48, letters=300)
 
 _VERDICTS = {
     "pass": (
@@ -127,8 +128,20 @@ def _section(area: Area, summary: Summary, room: Room) -> Block:
         "id": area,
         "title": title,
         "lead": lead,
+        "tally": _tally(findings),
         "checks": [entry for entry in entries if entry["outcome"]],
         "entries": entries,
+    }
+
+
+def _tally(findings: list[Finding]) -> Block:
+    """`findings` come worst first."""
+    counts = Counter(finding.outcome for finding in findings if finding.outcome)
+    words = {"pass": "passed", "inconclusive": "not settled", "fail": "failed"}
+    return {
+        "outcome": next(iter(counts), ""),
+        "text": ", ".join(f"{count} {words[outcome]}" for outcome, count in counts.items())
+        or "No check applies",
     }
 
 
@@ -146,12 +159,12 @@ def _entry(finding: Finding, room: Room) -> Block:
         "label": _LABELS.get(finding.outcome or "", state[finding.status]),
         "value": value,
         "interval": interval,
-        "reference": figure(finding.reference),
-        "limit": figure(finding.limit),
+        "reference": _cell(finding.reference, room),
+        "limit": _cell(finding.limit, room),
         "beside": [f"{name} {figure(v)}" for name, v in beside.items() if v is not None],
         "gauge": gauge(finding),
         "reason": _text(finding.reason, room),
-        "remedy": _text(finding.remedy, room),
+        "remedy": "" if finding.remedy == finding.reason else _text(finding.remedy, room),
         "small_print": " ".join(filter(None, [finding.reading, finding.basis, source])),
         "charts": [_chart(chart, room) for chart in finding.charts],
         "tables": [_table(detail, most, room) for detail in finding.details if detail.rows],

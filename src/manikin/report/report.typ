@@ -37,7 +37,7 @@
   table(stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 3.5pt), ..settings,
     table.header(..header.map(cell => text(weight: "bold", fill: muted, cell))), ..cells)
 }
-#let detail(found) = block(above: 1em, breakable: found.rows.len() > 10, {
+#let detail(found) = block(above: 1em, width: calc.min(40% + 15% * found.header.len(), 100%), breakable: found.rows.len() > 10, {
   block(sticky: true, below: 0.3em, text(size: 9pt, style: "italic", found.title))
   ruled(found.header, found.rows.flatten(),
     columns: (2fr, ..(1fr,) * (found.header.len() - 1)),
@@ -58,7 +58,12 @@
   text(size: 22pt, weight: "semibold", fill: ink, report.headline),
   [#report.meaning \ #small(report.terms)],
 ))
-#block(above: 1.6em, grid(columns: (1fr, 1fr), column-gutter: 18pt,
+#block(above: 1.6em, grid(columns: (1fr,) * 3, column-gutter: 12pt, ..report.sections.map(section => {
+  let (ink, _) = tones.at(section.tally.outcome, default: (muted, none))
+  block(width: 100%, stroke: (top: 2pt + ink), inset: (top: 7pt),
+    [#strong(section.title) \ #text(fill: ink, section.tally.text)])
+})))
+#block(above: 2em, grid(columns: (1fr, 1fr), column-gutter: 18pt,
   ..report.uses.map(((title, items)) => kicker(title) + list(..items))))
 #kicker(report.worst_title)
 #enum(spacing: 0.9em, ..report.worst.map(entry => [#strong(entry.title) #badge(entry) \ #entry.reason]))
@@ -90,7 +95,8 @@
       columns: (1fr, ..(auto,) * 5), align: (x, _) => horizon + if x < 2 { left } else { right })
   }
   if position == 0 { small(report.guide) }
-  for entry in section.entries {
+  for (at, entry) in section.entries.enumerate() {
+    if at == section.checks.len() { kicker[Further measures, with no limit set] }
     block(above: 1.1em, width: 100%, breakable: false, sticky: entry.charts.len() > 0,
       stroke: (top: rule), inset: (top: 9pt), grid(
       columns: (1fr, 96pt), column-gutter: 12pt, align: (left, right),

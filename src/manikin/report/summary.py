@@ -1,4 +1,4 @@
-"""All that a report says, computed once. It is report.json, and the HTML and PDF are drawn from it."""
+"""All that a report says. It is report.json, and the HTML and the PDF are drawn from it."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -90,7 +90,7 @@ def concern(finding: Finding) -> tuple[int, bool, float]:
         rank = min(rank, 2)
     used = -1.0
     if finding.value is not None and finding.limit is not None:
-        start = next(v for v in (finding.baseline, finding.reference, 0.0) if v is not None)
+        start = next(v for v in (finding.reference, finding.baseline, 0.0) if v is not None)
         used = (finding.value - start) / max(finding.limit - start, 1e-9)
     return rank, rank < 3 and finding.area != "privacy", -used
 

@@ -87,11 +87,9 @@ def _gap_between_curves(
 def _counts(real: Sample, synthetic: Sample, position: int) -> Integers:
     """Two rows of counts: numbers by bin, and labels with the rare ones pooled."""
     column = real.columns[position]
-    codes = [
-        table.coarse[position] if column.numeric else table.labels[position].clip(0, column.common)
-        for table in (real, synthetic)
-    ]
-    counts = np.array([np.bincount(c, minlength=column.size + column.common) for c in codes])
+    last = column.size if column.numeric else column.common
+    codes = [np.minimum(table.fine(position), last) for table in (real, synthetic)]
+    counts = np.array([np.bincount(c, minlength=last + 1) for c in codes])
     return counts[:, counts.any(axis=0)]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.fidelity.pairs import pair_tables
-from manikin.evaluation.finding import Cell, Finding, NotApplicable
+from manikin.evaluation.finding import Finding, NotApplicable
 from manikin.evaluation.masking import FEW, is_few, masked_share, shown_share
 from manikin.evaluation.pictures import label_text
 from manikin.evaluation.runner import Metric
@@ -23,7 +23,7 @@ _LISTED_GROUPS = 25
 def missing_values(comparison: Comparison) -> Finding:
     real, synthetic = tables = samples(comparison)
     positions = range(len(real.columns))
-    gaps = [abs(real.missing(i).mean() - synthetic.missing(i).mean()) for i in positions]
+    gaps = [np.ptp([masked_share(t.missing(i), t.patients) for t in tables]) for i in positions]
     rows = [
         (real.columns[i].name, *(shown_share(t.missing(i), t.patients) for t in tables))
         for i in sorted(positions, key=lambda i: -gaps[i])
@@ -31,25 +31,23 @@ def missing_values(comparison: Comparison) -> Finding:
     ]
     totals = _missing_cells(real), _missing_cells(synthetic)
     return Finding(
-        value=round(float(np.mean(gaps)), 3),
+        value=float(np.mean(gaps)),
         reason=f"Missing cells: {totals[0]} real, {totals[1]} synthetic.",
         details=(
-            detail("Missing cells", ("Real", "Synthetic"), [totals]),
             detail("Missing values, widest gap first", ("Column", "Real", "Synthetic"), rows),
         ),
     )
 
 
-def _missing_cells(table: Sample) -> Cell:
+def _missing_cells(table: Sample) -> str:
     flags = np.array([table.missing(i) for i in range(len(table.columns))])
     if is_few(flags.any(axis=0), table.patients):
         return f"those of {FEW} patients"
     # The cells of columns whose share is hidden must not follow by subtraction.
-    hidden = [min(row, ~row, key=np.sum) for row in flags]
-    hidden = [row for row in hidden if is_few(row, table.patients)]
+    hidden = [side for row in flags for side in (row, ~row) if is_few(side, table.patients)]
     if hidden and is_few(np.any(hidden, axis=0), table.patients):
         return f"about {round(int(flags.sum()), -1):,}"
-    return int(flags.sum())
+    return f"{flags.sum():,}"
 
 
 def unseen_values(comparison: Comparison) -> Finding:

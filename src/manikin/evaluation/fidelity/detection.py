@@ -91,7 +91,7 @@ def detect(detector: Detector, most_rows: int, comparison: Comparison) -> Findin
     interval = _interval(area, real.patient_count, synthetic.patient_count)
     order = np.argsort(-parts, kind="stable")[:_LISTED_COLUMNS]
     rows = [(real.columns[i].name, parts[i]) for i in order if parts[i] and interval[0] > 0.5]
-    reason = "A program trained to spot synthetic rows does no better than guessing."
+    reason = "A program trained to spot synthetic rows does not clearly beat guessing."
     if rows:
         reason = (
             f"Shown one real and one synthetic row, a program picks the synthetic one {area:.0%}"

@@ -18,11 +18,11 @@ from manikin.evaluation.samples import MOST_ROWS, Sample, sample_of, samples
 from manikin.evaluation.uncertainty import FOLDS, around, jackknife_margin
 from manikin.evaluation.wording import detail, percent
 from manikin.runtime.arrays import Floats, Integers
-from manikin.schema.values import NO_LABEL
 
 PAIR_COLUMNS = 200
 LISTED_PAIRS = 25
 _PLOTTED_PAIRS = 6
+_STANDS_OUT = 0.02
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class _Distances:
             f"In the average {what}, {percent(value[0])} of the rows would have to change to match"
             f" the real ones; chance alone gives {percent(reference[0])}."
         )
-        if rows[0][1] > rows[0][2]:
+        if rows[0][1] > 1.5 * rows[0][2] + _STANDS_OUT:
             reason += f" The widest gap is in {rows[0][0]} ({percent(rows[0][1])})."
         header = what.capitalize(), "Distance", "Reference"
         return Finding(
@@ -119,10 +119,10 @@ def _half_gap(first: Floats, second: Floats) -> Floats:
 
 def _column_counts(sample: Sample) -> Iterator[Integers]:
     folds = sample.patients % FOLDS
-    for column, labels, coarse in zip(sample.columns, sample.labels, sample.coarse, strict=True):
-        size = column.bins + len(column.levels) + 1
-        codes = np.where(labels == NO_LABEL, coarse, column.bins + labels)
-        yield np.bincount(folds * size + codes, minlength=FOLDS * size).reshape(1, FOLDS, size)
+    for i, column in enumerate(sample.columns):
+        size = column.size + len(column.levels)
+        counts = np.bincount(folds * size + sample.fine(i), minlength=FOLDS * size)
+        yield counts.reshape(1, FOLDS, size)
 
 
 def _pair_counts(sample: Sample) -> Iterator[Integers]:

@@ -8,9 +8,11 @@ from manikin.evaluation.masking import safe_range
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.samples import Sample, samples
 from manikin.evaluation.uncertainty import around, mean_interval
-from manikin.evaluation.wording import figure, percent
+from manikin.evaluation.wording import figure
 from manikin.runtime.arrays import Floats
 from manikin.schema.values import NO_LABEL
+
+_MOST_INDICATORS = 20
 
 
 def squared_distances(first: Floats, second: Floats) -> Floats:
@@ -95,7 +97,7 @@ def cosine_distance(comparison: Comparison) -> Finding:
     real, synthetic = samples(comparison)
     # The mean over all pairs is one product with the mean real direction.
     distances = 1 - _directions(synthetic) @ _directions(real).mean(axis=0)
-    reason = f"On average two rows point the same way to within {percent(distances.mean())}."
+    reason = "Numbers are not scaled here, so the columns with the largest ones weigh most."
     return _mean(distances, synthetic, reason)
 
 
@@ -106,7 +108,8 @@ def _directions(sample: Sample) -> Floats:
         if column.numeric:
             parts.append(np.nan_to_num(sample.numbers[i], nan=column.centre)[None])
         else:
-            parts.append(sample.coarse[i] == np.arange(column.size)[:, None])
+            last = min(len(column.levels), _MOST_INDICATORS)
+            parts.append(np.minimum(sample.labels[i], last) == np.arange(last + 1)[:, None])
     vectors = np.concatenate(parts, dtype=float).T
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 

@@ -147,7 +147,7 @@ METRICS = (
     _metric(
         "correlation_similarity",
         "Correlations",
-        reading="1 minus half the mean gap between real and synthetic correlations: 1 is identical.",
+        reading="1 minus half the mean gap between the tables' correlations: 1 is identical.",
         measure=correlation_similarity,
     ),
     _metric(

@@ -56,7 +56,6 @@ def train_on_synthetic(comparison: Comparison) -> Finding:
         value=scores[0] - scores[1],
         interval=around(scores[0] - scores[1], margin),
         reference=None if comparison.holdout is None else _reference(real, test, position),
-        baseline=0.0,
         reason=f"A model that predicts {target} for real patients scores {scores[1]:.3f} ({name})"
         f" when trained on synthetic rows, and {scores[0]:.3f} when trained on real ones.",
         basis=basis,
@@ -128,7 +127,7 @@ def _predict(train: Sample, outcomes: Floats, test: Sample, position: int) -> Fl
     objective = "regression" if train.columns[position].numeric else "binary"
     train, rows = train.keep(others), test.keep(others).features
     # Small trees: an overfitted model would add its own noise to the comparison.
-    settings = {"objective": objective, "num_leaves": 8, "learning_rate": 0.1}
+    settings = {"objective": objective, "num_leaves": 8, "learning_rate": 0.1, "cat_smooth": 100}
     boosters = (train_trees(train, train.features, y, **settings) for y in outcomes)
     return np.array([booster.predict(rows, num_threads=1) for booster in boosters])
 
