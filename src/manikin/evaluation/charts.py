@@ -47,6 +47,7 @@ class Curves(_Chart, frozen=True, kw_only=True, tag="curves"):
 class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
     """Estimates as (low, middle, high), or None where a table gives none."""
 
+    ratios: bool  # whether they are the logarithms of ratios
     labels: list[str]
     real: list[tuple[float, float, float] | None]
     synthetic: list[tuple[float, float, float] | None]

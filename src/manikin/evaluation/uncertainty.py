@@ -1,19 +1,19 @@
 """95% intervals that count patients, not rows."""
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from manikin.runtime.arrays import Flags, Floats, Integers
 
 Z = 1.959964
-FOLDS = 10
+
+# Which of 16 folds of patients each replicate takes: first all, then 15 balanced halves.
+HALVES = linalg.hadamard(16) > 0
 
 
-def jackknife_margin(without_each_fold: Floats) -> float:
-    """Half an interval, from the figure as it is with each fold of patients left out in turn."""
-    folds = len(without_each_fold)
-    error = np.sqrt((folds - 1) * np.var(without_each_fold))
-    return float(special.stdtrit(folds - 1, 0.975) * error)
+def half_sample_margin(on_each_half: Floats) -> float:
+    """Half an interval. A figure varies between halves as it would between whole samples."""
+    return float(special.stdtrit(len(on_each_half) - 1, 0.975) * np.std(on_each_half, ddof=1))
 
 
 def around(

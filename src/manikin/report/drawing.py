@@ -115,14 +115,15 @@ def _curves(chart: Curves) -> Markup:
 
 @draw.register
 def _forest(chart: Forest) -> Markup:
-    row, left = 20, 190
+    row, left = 22, 170
     floor = row * len(chart.labels) + 4
     canvas = Canvas(_FULL_WIDTH, floor + 20, chart.title)
     ends = [0.0, *(end for found in (*chart.real, *chart.synthetic) if found for end in found)]
     x = scale(min(ends), max(ends), left + 14, _FULL_WIDTH - 14)
     for tick in round_steps(min(ends), max(ends), 7):
+        written = float(f"{np.exp(tick):.2g}") if chart.ratios else tick
         canvas.line([(x(tick), 0), (x(tick), floor)], RULE if tick else MUTED)
-        canvas.text(x(tick), floor + 14, figure(tick), "middle")
+        canvas.text(x(tick), floor + 14, figure(written), "middle")
     for i, label in enumerate(chart.labels):
         middle = (i + 0.5) * row + 2
         canvas.text(left, middle + 4, label, "end", room=left)

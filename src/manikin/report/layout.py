@@ -6,7 +6,7 @@ from typing import Any
 
 from manikin.evaluation.charts import Chart, Grids
 from manikin.evaluation.finding import Area, Cell, Detail, Finding
-from manikin.evaluation.wording import figure
+from manikin.evaluation.wording import figure, percent
 from manikin.report.drawing import draw, gauge
 from manikin.report.summary import Summary, Variable, concern
 from manikin.report.svg import printable
@@ -211,18 +211,20 @@ def _columns_lead(count: int, room: Room) -> str:
 
 
 def _column(variable: Variable, room: Room) -> Block:
-    note = f"Distance {figure(variable.distance)}, reference {figure(variable.reference)}"
+    distance, reference = (percent(share or 0) for share in (variable.distance, variable.reference))
     return {
         "title": _text(variable.name, room),
         "svg": draw(variable.chart),
-        "note": "" if variable.distance is None else note,
+        "note": "" if variable.distance is None else f"Gap {distance}; by chance {reference}",
     }
 
 
 def _overview(summary: Summary) -> Detail:
     header = "Column", "Kind", "Missing, real", "Missing, synthetic", "Left out because it"
     rows = [(v.name, v.kind, *v.missing, v.left_out) for v in summary.variables]
-    return Detail("All columns", header, tuple(sorted(rows, key=lambda row: not row[-1])))
+    rows.sort(key=lambda row: not row[-1])
+    width = len(header) - (not rows[0][-1])
+    return Detail("All columns", header[:width], tuple(row[:width] for row in rows))
 
 
 def _about(summary: Summary) -> dict[str, Any]:

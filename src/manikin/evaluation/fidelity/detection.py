@@ -68,11 +68,11 @@ def _cross_validate(detector: Detector, real: Sample, other: Sample) -> tuple[fl
 
 
 def _interval(area: float, first: int, second: int) -> tuple[float, float]:
-    """Hanley and McNeil's, widened because the folds' models share their training rows."""
+    """Hanley and McNeil's, with twice the variance: each row both trains and is tested."""
     near = min(max(area, 1 - area), 1 - 1 / (first + second))
     half = (first + second) / 2 - 1
     variance = near * (1 - near) * (1 + half * ((1 - near) / (2 - near) + near / (1 + near)))
-    return around(area, Z * np.sqrt(1.5 * variance / (first * second)), 0, 1)
+    return around(area, Z * np.sqrt(2 * variance / (first * second)), 0, 1)
 
 
 def detect(detector: Detector, most_rows: int, comparison: Comparison) -> Finding:

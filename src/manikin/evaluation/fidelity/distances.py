@@ -15,7 +15,7 @@ from manikin.evaluation.finding import Finding, NotApplicable
 from manikin.evaluation.pictures import plane_chart
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.samples import MOST_ROWS, Sample, sample_of, samples
-from manikin.evaluation.uncertainty import FOLDS, around, jackknife_margin
+from manikin.evaluation.uncertainty import HALVES, around, half_sample_margin
 from manikin.evaluation.wording import detail, percent
 from manikin.runtime.arrays import Floats, Integers
 
@@ -23,11 +23,13 @@ PAIR_COLUMNS = 200
 LISTED_PAIRS = 25
 _PLOTTED_PAIRS = 6
 _STANDS_OUT = 0.02
+_LEAST_PATIENTS = 10
+_FOLDS = len(HALVES)
 
 
 @dataclass(frozen=True)
 class _Distances:
-    """For each column or pair: first on all rows, then with each fold of patients left out."""
+    """For each column or pair: first on all rows, then on each half of the patients."""
 
     synthetic: Floats
     reference: Floats
@@ -50,7 +52,7 @@ class _Distances:
         header = what.capitalize(), "Distance", "Reference"
         return Finding(
             value=float(value[0]),
-            interval=around(value[0], jackknife_margin((value - reference)[1:]), 0, 1),
+            interval=around(value[0], half_sample_margin((value - reference)[1:]), 0, 1),
             reference=float(reference[0]),
             reason=reason,
             details=(detail(f"Each {what}, worst first", header, rows[:most]),),
@@ -84,8 +86,8 @@ def _distances(comparison: Comparison, *, pairs: bool) -> _Distances:
     tables = [real, synthetic]
     if comparison.holdout is not None:
         tables.append(sample_of(comparison, comparison.holdout, len(synthetic)))
-    if min(table.patient_count for table in tables) < FOLDS:
-        raise NotApplicable(f"It needs at least {FOLDS} patients in each table.")
+    if min(table.patient_count for table in tables) < _LEAST_PATIENTS:
+        raise NotApplicable(f"It needs at least {_LEAST_PATIENTS} patients in each table.")
     # Without a holdout, halves of the real rows show what chance does, once rescaled for size.
     scale = np.sqrt((1 / len(real) + 1 / len(synthetic)) * len(real) / 4)
     if comparison.holdout is None:
@@ -104,13 +106,9 @@ def _distances(comparison: Comparison, *, pairs: bool) -> _Distances:
 
 
 def _shares(by_fold: Integers) -> Floats:
-    """From counts of shape (tables, folds, cells), the shares in all, then without each fold."""
-    shares = np.empty((len(by_fold), FOLDS + 1, by_fold.shape[2]), np.float32)
-    shares[:, 0] = by_fold.sum(axis=1)
-    shares[:, 1:] = by_fold
-    np.subtract(shares[:, :1], shares[:, 1:], out=shares[:, 1:])
-    shares /= np.maximum(shares[0].sum(axis=1, keepdims=True), 1)
-    return shares
+    """From counts of shape (tables, folds, cells), the shares in all, then in each half."""
+    rows = HALVES @ by_fold[0].sum(axis=1)
+    return (HALVES / np.maximum(rows, 1)[:, None]).astype(np.float32) @ by_fold.astype(np.float32)
 
 
 def _half_gap(first: Floats, second: Floats) -> Floats:
@@ -118,15 +116,15 @@ def _half_gap(first: Floats, second: Floats) -> Floats:
 
 
 def _column_counts(sample: Sample) -> Iterator[Integers]:
-    folds = sample.patients % FOLDS
+    folds = sample.patients % _FOLDS
     for i, column in enumerate(sample.columns):
         size = column.size + len(column.levels)
-        counts = np.bincount(folds * size + sample.fine(i), minlength=FOLDS * size)
-        yield counts.reshape(1, FOLDS, size)
+        counts = np.bincount(folds * size + sample.fine(i), minlength=_FOLDS * size)
+        yield counts.reshape(1, _FOLDS, size)
 
 
 def _pair_counts(sample: Sample) -> Iterator[Integers]:
-    return joint_counts(sample, FOLDS)
+    return joint_counts(sample, _FOLDS)
 
 
 def joint_counts(sample: Sample, folds: int) -> Iterator[Integers]:

@@ -9,7 +9,7 @@ from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.finding import Finding, NotApplicable
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.samples import Sample, sample_of
-from manikin.evaluation.uncertainty import FOLDS, area_under_curve, around, jackknife_margin
+from manikin.evaluation.uncertainty import HALVES, area_under_curve, around, half_sample_margin
 from manikin.evaluation.wording import detail
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Flags, Floats, Integers
@@ -17,8 +17,8 @@ from manikin.runtime.arrays import Flags, Floats, Integers
 _ROWS = 10_000
 _MOST_CLASSES = 5
 _LEAST_PATIENTS = 20
-# The jackknife sees the luck of the test rows, and not that of the training rows.
-_WIDENING = 1.25
+# Resampling sees the luck of the test rows, and not that of the training rows.
+_WIDENING = 1.3
 
 
 def outcome_rows(sample: Sample, position: int) -> Flags:
@@ -97,9 +97,9 @@ def _contest(
             for found in predictions
         ]
 
-    folds: Integers = np.unique(test.patients, return_inverse=True)[1] % (2 * FOLDS)
-    gaps = np.array([np.subtract(*scores(folds != fold)) for fold in range(2 * FOLDS)])
-    return scores(slice(None)), _WIDENING * jackknife_margin(gaps)
+    folds: Integers = np.unique(test.patients, return_inverse=True)[1] % len(HALVES)
+    gaps = np.array([np.subtract(*scores(half[folds])) for half in HALVES[1:]])
+    return scores(slice(None)), _WIDENING * half_sample_margin(gaps)
 
 
 def _task(

@@ -89,13 +89,14 @@ def compare_fits(
         [None if np.isnan(e[0]) else tuple(e) for e in t[order].round(3).tolist()]
         for t in (first, second)
     ]
-    scale = ", on a log scale" if ratios else ""
     return Finding(
         value=float(overlaps[known].mean()),
         reason=f"The intervals overlap by {percent(overlaps[known].mean())} on average, and least"
         f" for {labels[0]} ({percent(overlaps[order[0]])}).",
         details=(detail(title, ("Term", "Real (95%)", "Synthetic (95%)", "Overlap"), rows),),
-        charts=(Forest(title=title + scale, labels=labels, real=drawn[0], synthetic=drawn[1]),),
+        charts=(
+            Forest(title=title, ratios=ratios, labels=labels, real=drawn[0], synthetic=drawn[1]),
+        ),
     )
 
 
