@@ -63,6 +63,8 @@ UNTIDY = {
     "header ends in a separator": HEADER + ",\n" + BODY,
     "padding": spelt([[f" {cell or ''}\u00a0" for cell in row] for row in (NAMES, *ROWS)]),
     "space after separator": CLEAN.replace(",", ", ").replace(",  upper", ", upper"),
+    "line break after a value": CLEAN.replace("Ann Lee", '"Ann Lee\n"'),
+    "no-break space": CLEAN.replace("Ann Lee", "Ann\u00a0Lee"),
     "loose accents": CLEAN.replace("é", "e\u0301"),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2).replace("West\nEd", "West\rEd"),
     "doubled returns": CLEAN.replace("\n", "\r\r\n"),
@@ -130,8 +132,15 @@ def test_a_patient_never_names_the_columns(first, read):
     assert "Quill" not in repr((source.storage, source.notes))
 
 
-def test_a_list_of_names_alone_has_no_header(read):
-    assert read("Ann Quill,Leeds\nBo Chan,York\nCy Dunn,Hull\n").frame.height == 3
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann Quill,Leeds\nBo Chan,York\nCy Dunn,Hull\n",
+        "Quill,1,2,3\nChan,2,2,1\nDunn,3,1,1\n",
+    ],
+)
+def test_in_doubt_the_first_row_is_data(text, read):
+    assert read(text).frame.height == 3
 
 
 @pytest.mark.parametrize(
@@ -238,7 +247,8 @@ CELLS = st.text(st.sampled_from("ab1 ,;\"'\n\t=-+.é\u0301\u00a0"), max_size=5)
 def test_the_quick_look_misses_no_untidy_cell(rows, separator):
     frame = pl.DataFrame(rows, ["a", "b"], orient="row").select(pl.all().replace("", None))
     data = frame.write_csv(separator=separator).encode()
-    assert may_be_untidy(data, separator) or tidy(frame).equals(frame)
+    broken = data.count(b"\n") > len(rows) + 1
+    assert broken or may_be_untidy(data, separator) or tidy(frame).equals(frame)
 
 
 @QUICK

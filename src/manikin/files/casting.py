@@ -38,14 +38,14 @@ class Caster:
         """Null where a cell does not fit."""
         if dtype == pl.String:
             return cells
-        if self.kind is None:
+        if self.kind is None or getattr(dtype, "time_zone", None):
             typed = _from_text(cells, dtype)
             if self.labels and dtype.is_float():
                 typed = _where(~cells.str.contains(r"\.[0-9]+0$|[eE]"), typed)
             return typed
         typed = _from_numbers(self.kind.parse(cells), dtype, self.kind.step)
         if isinstance(dtype, pl.Datetime):
-            typed = _where(cells.str.contains(_ZONE) == bool(dtype.time_zone), typed)
+            typed = _where(~cells.str.contains(_ZONE), typed)  # a kind reads the wall clock
         return typed if _whole(typed, cells) else typed.fill_null(_from_text(cells, dtype))
 
 
@@ -136,7 +136,8 @@ def _number_from_text(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
 def _instant_from_text(cells: pl.Series, dtype: pl.Datetime) -> pl.Series:
     zone = dtype.time_zone
     pattern = "%Y-%m-%d %H:%M:%S%.f" + "%#z" * bool(zone)
-    typed = cells.str.to_datetime(pattern, time_unit="us", time_zone=zone, strict=False)
+    spaced = cells.str.replace("T", " ", literal=True)
+    typed = spaced.str.to_datetime(pattern, time_unit="us", time_zone=zone, strict=False)
     if not _whole(typed, cells):
         days = cells.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
         local = days.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")

@@ -117,7 +117,10 @@ def _read_body(data: bytes, syntax: Syntax, first_line: int | None, width: int) 
     if body is None:
         regular = _regularise(data, syntax, first_line, width)
         return tidy(pl.read_csv(regular, schema=schema))
-    return tidy(body) if may_be_untidy(data, syntax.separator) else body
+    lines = body.height + first_line - 1
+    broken = syntax.quote.encode() in data and data.count(b"\n", 0, -1) + 1 != lines
+    untidy = broken or may_be_untidy(data, syntax.separator)
+    return tidy(body, is_ascii=data.isascii()) if untidy else body
 
 
 def _read_regular(
@@ -146,7 +149,7 @@ def _read_regular(
         return body
     separators = data.count(separator, skipped.end())
     if quote in data:
-        within = pl.all().str.count_matches(syntax.separator, literal=True).sum()
+        within = pl.all().str.join("").str.count_matches(syntax.separator, literal=True)
         separators -= sum(body.select(within).row(0))
     blank = body.select(pl.all_horizontal(pl.all().is_null()).sum()).item()
     expected = (rows * (body.width - 1) for rows in (body.height, body.height - blank))

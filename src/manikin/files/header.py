@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 Row = Sequence[str | None]
 
@@ -19,11 +19,9 @@ _STRONG, _WEAK = 2, 1
 def is_header(row: Row, below: Sequence[Row]) -> bool:
     """Each cell votes by how it compares with the cells under it. In doubt, the row is data."""
     votes = _votes(row, below)
-    if _counts_up([cell for cell in row if cell and cell.isdecimal()]):
-        votes = [
-            _WEAK if cell and cell.isdecimal() else vote
-            for cell, vote in zip(row, votes, strict=True)
-        ]
+    words = [vote for cell, vote in zip(row, votes, strict=True) if cell and not cell.isdecimal()]
+    if min(words, default=1) > 0 and _counts_up([c for c in row if c and c.isdecimal()]):
+        return True
     if total := sum(votes):
         return total > 0
     names = [cell for cell in row if cell]
@@ -32,11 +30,10 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
 
 def is_caption(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row under the header goes on describing the columns, with units or questions."""
-    filled = [position for position, cell in enumerate(row) if cell]
-    over_numbers = [p for p in filled if _are_numbers(_column(below, p))]
-    votes = _votes(row, below)
-    if min(votes) < 0 or any(_NUMBER.fullmatch(row[p] or "") for p in over_numbers):
+    if any(_NUMBER.fullmatch(cell) for cell in row if cell) or min(_votes(row, below)) < 0:
         return False
+    filled = [position for position, cell in enumerate(row) if cell]
+    over_numbers = [position for position in filled if _are_numbers(_column(below, position))]
     return len(over_numbers) > 1 or (over_numbers == filled and len(row) > 2)
 
 
@@ -49,13 +46,13 @@ def _vote(cell: str, column: list[str]) -> int:
     """Above 0 for a name, and below 0 for a value."""
     if cell in column or _STAND_IN.fullmatch(cell) or _PERSONAL.search(cell):
         return -_STRONG
-    shapes = {_shape(other) for other in column}
     if _NUMBER.fullmatch(cell):
         # Codes and dates can head columns of much shorter numbers, such as ticks or counts.
         longest = max(map(len, column), default=len(cell))
         return 0 if _are_numbers(column) and len(cell) > longest + 1 else -_STRONG
     if _are_numbers(column):
         return _STRONG if re.search(r"[^\W\d]", cell) else 0
+    shapes = set(map(_shape, set(column)))
     if re.search(r"\d", cell) and _shape(cell) in shapes:
         return -_WEAK
     few_values = 0 < len(set(column)) <= len(column) / 2
@@ -70,8 +67,8 @@ def _column(rows: Sequence[Row], position: int) -> list[str]:
 
 def _are_numbers(column: list[str]) -> bool:
     """Dates and times count too."""
-    values = [cell for cell in column if not _STAND_IN.fullmatch(cell)]
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in values)
+    values = list(filterfalse(_STAND_IN.fullmatch, column))
+    numbers = len(list(filter(_NUMBER.fullmatch, values)))
     return numbers > 0 and numbers >= 0.7 * len(values)
 
 
