@@ -2,14 +2,48 @@
 
 from typing import TypeAlias
 
-from manikin.schema.kinds.base import Inventor
+from manikin.schema.inventors.patterned import Patterned
+from manikin.schema.inventors.serial import Serial
+from manikin.schema.kinds.address import Address
 from manikin.schema.kinds.category import Category
 from manikin.schema.kinds.code import Code
 from manikin.schema.kinds.date import Date
+from manikin.schema.kinds.email import Email
+from manikin.schema.kinds.free_text import FreeText
 from manikin.schema.kinds.grade import Grade
+from manikin.schema.kinds.identifier import Identifier
+from manikin.schema.kinds.name import Name
+from manikin.schema.kinds.nhs_number import NhsNumber
 from manikin.schema.kinds.number import Number
+from manikin.schema.kinds.phone import Phone
+from manikin.schema.kinds.postcode import Postcode
+from manikin.schema.kinds.social_security import SocialSecurity
 from manikin.schema.kinds.time import Time
 
+__all__ = [
+    "Address",
+    "AnyInventor",
+    "AnyKind",
+    "AnyReplaced",
+    "Category",
+    "Code",
+    "Date",
+    "Email",
+    "FreeText",
+    "Grade",
+    "Identifier",
+    "Name",
+    "NhsNumber",
+    "Number",
+    "Phone",
+    "Postcode",
+    "SocialSecurity",
+    "Time",
+]
+
 # The tagged unions that schema files and saved models are decoded into.
-AnyKind: TypeAlias = Category | Code | Date | Grade | Number | Time
-AnyInventor: TypeAlias = Inventor
+AnyReplaced: TypeAlias = (
+    Address | Email | FreeText | Identifier | Name | NhsNumber | Phone | Postcode | SocialSecurity
+)
+AnyKind: TypeAlias = Category | Code | Date | Grade | Number | Time | AnyReplaced
+AnyInventor: TypeAlias = Patterned | Serial

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 from manikin.runtime.arrays import Floats, Integers
+from manikin.schema.inventors.base import Inventor
+from manikin.schema.inventors.real import Real
 from manikin.schema.values import NO_LABEL, Values
 
 
@@ -87,6 +89,8 @@ class Measured(Learned, frozen=True, kw_only=True):
         numbers = self.parse(cells)
         if self.marks:
             numbers = numbers.set(cells.is_in(self.marks).fill_null(False), None)
+        if not numbers.has_nulls():
+            return Values(numbers.to_numpy(), np.full(len(cells), NO_LABEL, np.int32), ())
         others = cells.filter(numbers.is_null())
         found, levels = _label(others, sorted(others.drop_nulls().unique()), others.has_nulls())
         labels = np.full(len(cells), NO_LABEL, np.int32)
@@ -101,19 +105,14 @@ class Measured(Learned, frozen=True, kw_only=True):
         return cells.fill_null(marks)
 
 
-class Inventor(msgspec.Struct, frozen=True, kw_only=True, tag_field="inventor"):
-    """Makes up cells in place of a column that identifies people. It is saved in the model."""
-
-    def invent(self, positions: Integers, seed: int) -> pl.Series:
-        """One cell for each output row number. The result depends on nothing but the two."""
-        raise NotImplementedError
-
-
 class Replaced(Kind, frozen=True, kw_only=True):
     """A column whose values never pass through. The generator learns only where it is empty."""
 
-    def inventor(self, cells: pl.Series, patients: Integers | None) -> Inventor:
+    def inventor(self, cells: pl.Series, patients: Integers | None, seed: int = 0) -> Inventor:
         """Learn the form of the cells, and nothing that fewer than five patients share."""
+        return self._imitate(Real(cells, patients, seed))
+
+    def _imitate(self, real: Real) -> Inventor:
         raise NotImplementedError
 
 

@@ -104,8 +104,8 @@ class Number(Measured, frozen=True, kw_only=True, tag="number"):
             text = text.str.replace(rf"^([-+]?){re.escape(self.prefix.strip())}\s*", "${1}")
         if self.suffix:
             text = text.str.strip_suffix(self.suffix.strip()).str.strip_chars_end()
-        if self.thousands:
-            gap = r"\s" if self.thousands.isspace() else re.escape(self.thousands)
+        if thousands := self.thousands or ",".replace(self.decimal_mark, ""):
+            gap = r"\s" if thousands.isspace() else re.escape(thousands)
             grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({gap}\d{{3}})+([.,]\d*)?$")
             text = text.str.replace_all(gap, "").zip_with(grouped.fill_null(False), text)
         return text.str.replace(self.decimal_mark, ".", literal=True)

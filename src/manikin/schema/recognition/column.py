@@ -15,6 +15,7 @@ from manikin.schema.hints import Hint
 from manikin.schema.recognition.header import Header
 
 SAMPLE_SIZE = 1000
+_FEW = 30
 _NINES = str.maketrans("012345678", "9" * 9)
 _NO_ANSWER = re.compile(
     r"\W*|n/?[adk]|nan|null|none|nil|missing|unk(nown)?|other|pending|refused|declined|tbc|"
@@ -43,7 +44,12 @@ class Column:
         filled = self.filled
         if len(filled) > SAMPLE_SIZE:
             filled = filled[_spread(len(filled))]
-        return Counter(filled.to_list())
+        counts = Counter(filled.to_list())
+        if len(counts) < _FEW and len(filled) < len(self.filled):
+            # The sample may be all zeros or all "?", so it is joined by the cells that it missed.
+            missed = self.filled.filter(~self.filled.is_in(list(counts)))
+            counts.update(missed.gather_every(len(missed) // SAMPLE_SIZE + 1).to_list())
+        return counts
 
     @cached_property
     def answers(self) -> list[str]:

@@ -12,11 +12,10 @@ from manikin.runtime.arrays import Floats
 from manikin.schema.kinds.date import PER_DAY, Date, Precision, in_zone
 from manikin.schema.kinds.time import Time
 from manikin.schema.recognition.column import Column, shapes_of
-from manikin.schema.recognition.header import MEASURE
+from manikin.schema.recognition.header import MEASURE, WHEN
 from manikin.schema.recognition.spellings import CLOCK, clock_format, date_formats
 
 AMBIGUOUS = 'the day and month could be either way round: set format, such as "%d/%m/%Y"'
-DATED = r"\w*date\w*|dt|dob|dod|born|birth\w*|\w*time\w*|\w*month|period|yyyy\w*|datum|fecha"
 _MAY_BE_DATE = re.compile(r"9{6}|9{8}|9{12}|9{14}|(?=.*99).*(9[-/. ]9|[A-Za-z]{3}).*", re.DOTALL)
 _DECIMAL = re.compile(r"-?9*\.9+")
 _ZONES = (
@@ -30,7 +29,7 @@ _SIX_YEARS = 6 * 365
 
 def spell_date(column: Column, *, insist: bool = False) -> Date | None:
     """The date kind for the column. Its format is empty where the cells cannot settle it."""
-    told = insist or column.hint.declared in ("date", "timestamp") or column.header.has(DATED)
+    told = insist or column.hint.declared in ("date", "timestamp") or column.header.has(WHEN)
     if column.shape_share(_MAY_BE_DATE) - column.shape_share(_DECIMAL) < 0.6:
         return None
     if not told and column.answers[0].isdigit() and column.header.ends(MEASURE):

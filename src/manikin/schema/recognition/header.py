@@ -16,6 +16,19 @@ MEASURE = (
     r"|northings?"
 )
 DIAGNOSIS = r"icd\w*|diag|diagnos[ie]s|dx|dgns|cause|opcs|proc|procedure|pc|oper|opertn"
+# A word that ends in "id", other than "acid", "paid" and their like.
+ID = r"\w*(?<!ac)(?<!lip)(?<!flu)(?<!cov)(?<!val)(?<!pa)(?<!o)(?<!sol)(?<!qu)(?<!rap)(?<!rb)(?<!av)(?<!\bm)(?<!r)id|\w*(user|order|member|provider|encounter)id"
+CODED = (
+    rf"\w*codes?|cd|{ID}|icd\w*|drg|hrg|cpt|hcpcs|snomed|sctid|loinc|ndc|gsn|rxnorm"
+    r"|rxcui|bnf|atc|source value|version"
+)
+PLACE = r"site|clinic|ward|hospital|cent(er|re)|practice|facility|trust|specialty|county|region"
+WHEN = r"\w*date\w*|dt|dob|dod|born|birth\w*|\w*time\w*|\w*month|period|yyyy\w*|datum|fecha"
+STAFF = (
+    r"consultant|doctor|dr|physician|surgeon|gp|nurse|clinician|practitioner|provider|prescriber"
+    r"|ana?esthe\w+ist|radiologist|pathologist|therapist|pharmacist|midwife|attending|referrer"
+    r"|operator|author|staff|caregiver|interviewer|assessor|examiner|technician|investigator"
+)
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,9 @@ from collections import defaultdict
 from manikin.schema.kinds.code import Code
 from manikin.schema.kinds.grade import Grade
 from manikin.schema.recognition.column import Column
-from manikin.schema.recognition.header import DIAGNOSIS, MEASURE
+from manikin.schema.recognition.header import CODED, DIAGNOSIS, MEASURE, PLACE
 from manikin.schema.scales import ranks
 
-CODED = (
-    r"\w*codes?|cd|id|itemid|conceptid|icd\w*|drg|hrg|cpt|hcpcs|snomed|sctid|loinc|ndc|gsn|rxnorm"
-    r"|rxcui|bnf|atc|source value|version"
-)
-PLACE = r"site|clinic|ward|hospital|cent(er|re)|practice|facility|trust|specialty|county|region"
 _ICD9 = re.compile(r"(\d{2,3}|V\d\d|E\d{3})(\.\d\d?)?|\d{4,5}|V\d{3,4}|E\d{4}|\d")
 _DOTTED_ICD9 = re.compile(r"\d{3}(\.\d\d?)?")
 _ICD10 = re.compile(r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?")

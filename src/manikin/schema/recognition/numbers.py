@@ -92,6 +92,8 @@ def _spelling(counts: Counter[str], column: Column) -> Number | None:
         if shape in parts
     }
     mark, thousands = _separators({part.body for part in tally}, numeric, column)
+    if thousands == "," and not _usually_grouped(tally):
+        thousands = ""  # a few stray commas are read, but not copied
     signs = {part.sign for part in tally}
     kind = Number(
         decimal_mark=mark,
@@ -124,6 +126,11 @@ def _separators(
         if any(re.match(rf"9{{1,3}}{re.escape(sign)}999(?!9)", body) for body in bodies)
     )
     return mark, next(grouping, "")
+
+
+def _usually_grouped(tally: Counter[_Parts]) -> bool:
+    grouped = sum(count for part, count in tally.items() if "," in part.body)
+    return grouped >= sum(count for part, count in tally.items() if part.body.startswith("9999"))
 
 
 def _decimal_evidence(sign: str, cells: dict[str, int]) -> int:
@@ -226,8 +233,8 @@ def _stand_ins(numbers: Floats) -> list[float]:
     suspects = outside[np.isin(outside, _STAND_INS)]
     gap = max(2.0, 0.1 * (high - low))
     above = _beyond(suspects[suspects > high], high, gap)
-    below = suspects[suspects < low]
-    if low >= 0 and len(np.unique(rest)) > 10 and (outside < 0).sum() == (below < 0).sum() <= 4:
+    below = suspects[suspects < min(low, 0)]
+    if low >= 0 and len(np.unique(rest)) > 10 and (outside < 0).sum() == len(below) <= 4:
         gap = min(gap, low + 0.5)  # a count or a size is never negative, however near zero
     return above + [-code for code in _beyond(-below[::-1], -low, gap)]
 
