@@ -138,7 +138,7 @@ def _describe(part: Table, whole: Table) -> tuple[Column, ...]:
 def _encode(table: Table, columns: tuple[Column, ...]) -> Sample:
     shape = len(columns), len(table)
     numbers, labels, coarse = np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.uint8)
-    patients = _patients_in_turn(table)
+    patients = patients_in_turn(table)
     for i, column in enumerate(columns):
         values = table.values[column.name]
         numbers[i] = values.numbers
@@ -149,7 +149,7 @@ def _encode(table: Table, columns: tuple[Column, ...]) -> Sample:
     return Sample(columns, numbers, labels, coarse, patients)
 
 
-def _patients_in_turn(table: Table) -> Integers:
+def patients_in_turn(table: Table) -> Integers:
     """Numbers the patients of a shuffled table from 0, so that `% k` deals them into folds."""
     if table.patients is None:
         return np.arange(len(table))
