@@ -159,6 +159,20 @@ def test_unusual_headers_are_still_headers(text, read):
     assert read(text).frame.columns == text.split("\n")[0].split(",")
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Study,Heart\nExported by,Quill\n\n",
+        "Exported,2024-01-31\nBy,Quill\n",
+        "Study,Heart,Quill\n\n",
+        "Study,Heart\nBy,Quill\n",
+    ],
+)
+def test_details_of_the_export_are_no_header_even_over_few_columns(top, read):
+    source = read(top + "id,age,hb\n" + "".join(f"{n},{n}0,7.5\n" for n in range(1, 9)))
+    assert (source.frame.columns, source.frame.height) == (["id", "age", "hb"], 8)
+
+
 def test_sparse_rows_at_either_end_are_data(read):
     rows = ["1,,,,", *(f"{n},F,{n}0,7.5,ok" for n in range(2, 9)), "9,,,,"]
     assert read("\n".join(["id,sex,age,hb,note", *rows])).frame.height == 9

@@ -98,6 +98,13 @@ def test_names_that_the_format_forbids_move_to_the_label(read, write):
     assert again.hints["blood_group_2"].label == "blood-group"
 
 
+def test_a_long_name_with_value_labels_fits_stata(saved, write):
+    name = "how_satisfied_are_you_with_your_health"
+    path = saved("sav", pl.DataFrame({name: [1.0]}), variable_value_labels={name: {1: "Very"}})
+    _, about = pyreadstat.read_dta(write(read_table(path), ".dta"))
+    assert about.variable_value_labels == {name[:31]: {1: "Very"}}
+
+
 @pytest.mark.parametrize("ending", WRITERS)
 def test_a_file_cut_short_is_refused(ending, saved, refusal):
     content = saved(ending, pl.concat([FRAME] * 50)).read_bytes()

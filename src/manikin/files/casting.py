@@ -9,7 +9,7 @@ from manikin.schema.dataset import TableSchema
 from manikin.schema.kinds.base import Kind, Measured
 
 LARGEST_EXACT = 10**15  # a float, and so a spreadsheet, keeps fifteen digits
-_DAY_MICROSECONDS = 86_400_000_000
+DAY_MICROSECONDS = 86_400_000_000
 _ZONE = r"\d:\d\d.*(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 _WHOLE = r"^-?(?:0|[1-9][0-9]*)(?:\.0*)?$"
 _DECIMAL = r"^-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|inf)$"
@@ -39,14 +39,14 @@ class Caster:
         if dtype == pl.String:
             return cells
         if self.kind is None or getattr(dtype, "time_zone", None):
-            typed = _from_text(cells, dtype)
+            typed = from_text(cells, dtype)
             if self.labels and dtype.is_float():
                 typed = _where(~cells.str.contains(r"\.[0-9]+0$|[eE]"), typed)
             return typed
-        typed = _from_numbers(self.kind.parse(cells), dtype, self.kind.step)
+        typed = _from_numbers(self.kind.parse(cells), dtype, self.kind.step).alias(cells.name)
         if isinstance(dtype, pl.Datetime):
             typed = _where(~cells.str.contains(_ZONE), typed)  # a kind reads the wall clock
-        return typed if _whole(typed, cells) else typed.fill_null(_from_text(cells, dtype))
+        return typed if _whole(typed, cells) else typed.fill_null(from_text(cells, dtype))
 
 
 def casters(storage: Storage, schema: TableSchema, target: Format) -> dict[str, Caster]:
@@ -95,7 +95,8 @@ def _stored_types(stored: StoredColumn) -> tuple[pl.DataType, ...]:
     return tuple(dict.fromkeys((dtype(), *wider)))
 
 
-def _from_text(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
+def from_text(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """From the plain spelling, with null for a cell that does not fit."""
     if dtype.is_numeric():
         return _number_from_text(cells, dtype)
     if dtype == pl.Boolean:
@@ -154,10 +155,10 @@ def _from_numbers(numbers: pl.Series, dtype: pl.DataType, step: float) -> pl.Ser
         return _where(fits, numbers).cast(dtype)
     if dtype == pl.Date:
         return numbers.floor().cast(pl.Int32).cast(dtype)
-    tick = max(1, round(step * _DAY_MICROSECONDS))
-    microseconds = (numbers * (_DAY_MICROSECONDS / tick)).round().cast(pl.Int64) * tick
+    tick = max(1, round(step * DAY_MICROSECONDS))
+    microseconds = (numbers * (DAY_MICROSECONDS / tick)).round().cast(pl.Int64) * tick
     if dtype == pl.Time:
-        return (_where(microseconds < _DAY_MICROSECONDS, microseconds) * 1000).cast(dtype)
+        return (_where(microseconds < DAY_MICROSECONDS, microseconds) * 1000).cast(dtype)
     return microseconds.cast(dtype)
 
 

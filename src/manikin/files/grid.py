@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from manikin.files.header import Row, is_caption, is_header
+from manikin.files.header import Row, is_caption, is_clearly_header, is_header
 from manikin.files.limits import check_names
 from manikin.files.source import Layout
 from manikin.runtime.errors import ManikinError
 
 HEAD_ROWS = 100  # the header is looked for in so many rows
 _HEAD_COLUMNS = 200  # and is judged by so many columns
+_TITLE_ROWS = 15
 _FOOT_ROWS = 10
 _SUMMARY = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average)\b.{0,20}", re.I)
 
@@ -42,7 +43,7 @@ def find_top(head: Sequence[Row]) -> Top:
     rows = [(*head[place], *[None] * (width - len(head[place]))) for place in places]
     filled = [sum(map(bool, row)) for row in rows]
     rows = [row[:_HEAD_COLUMNS] for row in rows]
-    header = _header_position(rows, filled)
+    header = _header_position(rows, filled, places)
     if header is None:
         titles = body = next(p for p, count in enumerate(filled) if count > min(1, max(filled) - 1))
         notes = ["No row names the columns, so they are called column_1, column_2 and so on."]
@@ -57,28 +58,27 @@ def find_top(head: Sequence[Row]) -> Top:
     return Top(None if header is None else places[header], start, tuple(notes))
 
 
-def _header_position(rows: Sequence[Row], filled: list[int]) -> int | None:
-    """Titles fill few cells. A row of groups fills fewer than the names under it."""
+def _header_position(rows: Sequence[Row], filled: list[int], places: list[int]) -> int | None:
+    """Titles fill few cells. Details of the export and rows of groups can fill more."""
     widest = max(filled)
     # The blank above row numbers counts, or the header of two columns would pass for a title.
-    wide = [
-        position
-        for position, row in enumerate(rows)
-        if filled[position] + (widest == 2 and not row[0]) > widest / 2
-    ]
-    first, *rest = wide
-    if not rest and first + 1 == len(rows):
+    widths = [count + (not row[0]) for count, row in zip(filled, rows, strict=True)]
+    wide = [p for p, count in enumerate(widths if widest == 2 else filled) if count > widest / 2]
+    first = wide[0]
+    if first + 1 == len(rows):
         return first
-    if rest and filled[rest[0]] > filled[first] + (not rows[first][0]):
-        second = rest[0]
-        if is_header(rows[second], rows[second + 1 :]):
-            return second
+    header = first if is_header(rows[first], rows[first + 1 :]) else None
+    for later in wide[1:_TITLE_ROWS]:
+        if header is not None:
+            after_gap = places[later] > places[later - 1] + 1 and filled[later] >= filled[header]
+            if rows[later] == rows[header] or not (after_gap or filled[later] > widths[header]):
+                continue
+        if is_clearly_header(rows[later], rows[later + 1 :]):
+            header = later
     # A header with many unnamed columns is narrow too, but then only data follows it.
-    for position in (first, first - 1):
-        fits = position == first or (position >= 0 and filled[position] > max(2, widest / 3))
-        if fits and is_header(rows[position], rows[position + 1 :]):
-            return position
-    return None
+    if header is None and first and filled[first - 1] > max(2, widest / 3):
+        return first - 1 if is_header(rows[first - 1], rows[first:]) else None
+    return header
 
 
 def find_table(body: pl.DataFrame, header: Row | None, *, short_header: bool = False) -> Found:

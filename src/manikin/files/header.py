@@ -28,13 +28,26 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
     return all(re.fullmatch(r"[a-z_][a-z0-9_.]*|[A-Z]", name) for name in names)
 
 
+def is_clearly_header(row: Row, below: Sequence[Row]) -> bool:
+    """No cell could be a value, and most are names: enough to overrule a row higher up."""
+    if _has_number(row):
+        return False
+    votes = _votes(row, below)
+    names = sum(vote > 0 for vote in votes)
+    return min(votes) >= 0 and max(votes) == _STRONG and names > sum(map(bool, row)) / 2
+
+
 def is_caption(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row under the header goes on describing the columns, with units or questions."""
-    if any(_NUMBER.fullmatch(cell) for cell in row if cell) or min(_votes(row, below)) < 0:
+    if _has_number(row) or min(_votes(row, below)) < 0:
         return False
     filled = [position for position, cell in enumerate(row) if cell]
     over_numbers = [position for position in filled if _are_numbers(_column(below, position))]
     return len(over_numbers) > 1 or (over_numbers == filled and len(row) > 2)
+
+
+def _has_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row if cell)
 
 
 def _votes(row: Row, below: Sequence[Row]) -> list[int]:

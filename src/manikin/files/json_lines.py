@@ -123,7 +123,7 @@ def _tokens(cells: pl.Series, caster: Caster) -> pl.Series:
     elif typed.dtype == pl.Boolean:
         bare = typed.cast(pl.String)
     elif typed.dtype.is_temporal() and caster.kind:
-        bare = '"' + typed.dt.to_string("iso:strict") + '"'
+        bare = '"' + typed.dt.to_string("iso:strict").str.replace(".000000", "", literal=True) + '"'
     else:
         return _strings(cells)
     return bare if bare.null_count() == cells.null_count() else bare.fill_null(_strings(cells))

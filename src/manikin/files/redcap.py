@@ -49,7 +49,7 @@ Field = Mapping[str, str]
 
 def dictionaries_beside(path: Path) -> list[Path]:
     """Newest first, going by the date that REDCap puts in the name."""
-    named = (other for other in path.parent.iterdir() if _NAMED_LIKE_ONE.search(other.name))
+    named = (other for other in path.parent.glob("*") if _NAMED_LIKE_ONE.search(other.name))
     return sorted((other for other in named if other != path and other.is_file()), reverse=True)
 
 

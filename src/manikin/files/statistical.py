@@ -15,14 +15,19 @@ from manikin.files.source import MIXED, FileFormat, Source, Storage
 from manikin.runtime.errors import ManikinError
 from manikin.schema.hints import Declared
 
-PROGRAMS = {"sav": "SPSS", "dta": "Stata", "xpt": "SAS transport", "sas7bdat": "SAS"}
+DESCRIPTIONS = {
+    "sav": "an SPSS file",
+    "dta": "a Stata file",
+    "xpt": "a SAS transport file",
+    "sas7bdat": "a SAS file",
+}
 _XPT_RECORD_BYTES = 80
 
 
 def read_statistical(data: bytes, found: FileFormat, encoding: str | None) -> Source:
     # It does not say how many rows it has, so only this shows that it was cut short.
     if found == "xpt" and len(data) % _XPT_RECORD_BYTES:
-        raise damaged("a SAS transport file")
+        raise damaged(DESCRIPTIONS[found])
     _, about = _read(data, found, encoding, metadataonly=True)
     check_size(about.number_columns, about.number_rows or 0)
     values, about = _read(data, found, encoding)
@@ -47,7 +52,7 @@ def _read(data: bytes, found: FileFormat, encoding: str | None, **options: bool)
             raise ManikinError(
                 "The file's text is in another encoding. Name it, as in --encoding windows-1252."
             ) from None
-        raise damaged(f"a {PROGRAMS[found]} file") from None
+        raise damaged(DESCRIPTIONS[found]) from None
     if any("duplicated" in str(warning.message) for warning in caught):
         check_names([name.split("_duplicated")[0] for name in result[1].column_names])
     return result

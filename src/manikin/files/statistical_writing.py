@@ -10,7 +10,7 @@ import pyreadstat
 
 from manikin.files.casting import LARGEST_EXACT, Caster, cast_cells, casters
 from manikin.files.source import FileFormat, Storage, StoredColumn
-from manikin.files.statistical import PROGRAMS
+from manikin.files.statistical import DESCRIPTIONS
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import TableSchema
 
@@ -41,7 +41,7 @@ def write_statistical(
     target: FileFormat,
 ) -> None:
     text, by_name = pl.concat(chunks), casters(storage, schema, target)
-    names = _legal_names(text.columns, target)
+    names = _legal_names(text.columns, storage, target)
     stored = {new: storage.columns.get(old, StoredColumn()) for old, new in names.items()}
     frame = pl.DataFrame(
         [_typed(text[old], by_name[old], target).alias(new) for old, new in names.items()]
@@ -64,7 +64,7 @@ def write_statistical(
         writer(frame, path, column_labels=labels, **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
         raise ManikinError(
-            f"This table cannot be written as a {PROGRAMS[target]} file. "
+            f"This table cannot be written as {DESCRIPTIONS[target]}. "
             "Write .csv or .parquet instead."
         ) from None
     with path.open("r+b") as file:
@@ -73,7 +73,7 @@ def write_statistical(
         file.write(header)
 
 
-def _legal_names(names: list[str], target: FileFormat) -> dict[str, str]:
+def _legal_names(names: list[str], storage: Storage, target: FileFormat) -> dict[str, str]:
     """A name that the format forbids is mended, and goes whole into the column's label."""
     legal: dict[str, str] = {}
     taken: set[str] = set()
@@ -82,10 +82,13 @@ def _legal_names(names: list[str], target: FileFormat) -> dict[str, str]:
         starts_well = stem[0].isalpha() or stem[0] == ("@" if target == "sav" else "_")
         if not starts_well or re.fullmatch(_RESERVED[target], stem):
             stem = f"v_{stem}"
-        count, chosen = 1, _cut(stem, _LONGEST_NAME[target])
+        # The writer names Stata's value labels after their column, with a number added.
+        labelled = target == "dta" and storage.columns.get(name, StoredColumn()).value_labels
+        longest = _LONGEST_NAME[target] - (len(str(len(names))) if labelled else 0)
+        count, chosen = 1, _cut(stem, longest)
         while chosen.lower() in taken:
             count += 1
-            chosen = f"{_cut(stem, _LONGEST_NAME[target] - 6)}_{count}"
+            chosen = f"{_cut(stem, longest - 6)}_{count}"
         legal[name] = chosen
         taken.add(chosen.lower())
     return legal
