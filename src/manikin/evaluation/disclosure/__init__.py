@@ -1,5 +1,9 @@
-"""Privacy checks."""
+"""What the output gives away to anyone who looks: copies, identifiers and rare values."""
 
-from manikin.evaluation.runner import Metric
+from manikin.evaluation.disclosure.copies import COPIES, REPEATED_TABLE
+from manikin.evaluation.disclosure.identifiers import IDENTIFIERS
+from manikin.evaluation.disclosure.rare_values import RARE_VALUES
+from manikin.evaluation.disclosure.synthpop import DISCO, REPU
 
-METRICS: tuple[Metric, ...] = ()
+CHECKS = (COPIES, REPEATED_TABLE, IDENTIFIERS, RARE_VALUES, REPU, DISCO)
+METRICS = tuple(check.metric for check in CHECKS)

@@ -1,0 +1,44 @@
+"""Joins two halves of a person's record, held apart, by way of the output."""
+
+import numpy as np
+
+from manikin.evaluation.attacks.neighbours import space_of, target_count
+from manikin.evaluation.attacks.search import nearest, synthetic_blocks
+from manikin.evaluation.attacks.space import Space
+from manikin.evaluation.comparison import Comparison
+from manikin.evaluation.disclosure.cells import controlled_cells
+from manikin.evaluation.disclosure.check import Check, Trials
+from manikin.evaluation.disclosure.estimates import success
+from manikin.evaluation.finding import NotApplicable
+
+_NEIGHBOURS = 10
+
+
+def link_halves(comparison: Comparison) -> Trials:
+    cells, space = controlled_cells(comparison), space_of(comparison)
+    if len(cells.columns) < 2:
+        raise NotApplicable("With one column, there are no halves to link.")
+    rows, is_member = cells.targets(target_count(cells, 1000, 2000))
+    # Dealt out by how much they tell, so that each half can find its own row.
+    dealt = sorted(space.axes, key=lambda axes: axes.column.entropy)
+    first, second = (
+        nearest(half.real(rows), synthetic_blocks(half), _NEIGHBOURS)[1]
+        for half in (Space(dealt[::2]), Space(dealt[1::2]))
+    )
+    judged = {}
+    for label, count in (("the closest row", 1), (f"the {_NEIGHBOURS} closest rows", _NEIGHBOURS)):
+        linked = (first[:, :count, None] == second[:, None, :count]).any(axis=(1, 2))
+        guess = 1 - np.maximum(1 - count / cells.synthetic_rows, 0) ** count
+        judged[label] = success(linked[is_member], linked[~is_member], guess)
+    return Trials(judged, basis=cells.basis(is_member))
+
+
+LINKABILITY = Check(
+    "linkability",
+    "Linkability",
+    "How often two halves of a person's record lead to the same synthetic row, which tells an "
+    "attacker who holds them apart that they belong together.",
+    "By {label}, the halves are linked for {members} of training patients and {controls} of "
+    "held-out ones.",
+    link_halves,
+)

@@ -1,0 +1,112 @@
+"""What an attack achieves on training patients, set against the control group."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from manikin.evaluation.scales import Scale, angle
+from manikin.evaluation.uncertainty import Z, around
+from manikin.runtime.arrays import Flags, Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    members: float
+    low: float  # a 95% interval for `members`, which carries the controls' noise too
+    high: float
+    controls: float
+    guess: float
+
+    @property
+    def risk(self) -> float:
+        """Of the failures that chance leaves, the share that the leak turns to successes."""
+        return (self.members - self.controls) / max(1 - self.controls, 1e-9)
+
+
+def ranking(members: Floats, controls: Floats) -> Estimate:
+    """The AUC, with DeLong's interval. Ties count half."""
+    above, below = _placements(members, controls), _placements(controls, members)
+    auc = float(above.mean())
+    margin = Z * math.sqrt(above.var() / len(above) + below.var() / len(below))
+    return Estimate(auc, *around(auc, margin, 0, 1), controls=0.5, guess=0.5)
+
+
+def _placements(scores: Floats, others: Floats) -> Floats:
+    ordered = np.sort(others)
+    below = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    return below / (2 * len(others))
+
+
+def success(members: Flags, controls: Flags, guess: float) -> Estimate:
+    """Two success rates. The interval is Cohen's, on the arcsine scale."""
+    rate, chance = float(members.mean()), float(controls.mean())
+    margin = Z / 2 * math.sqrt(1 / len(members) + 1 / len(controls))
+    low, high = (Scale.GAIN.figure(step, rate) for step in (-margin, margin))
+    return Estimate(rate, low, high, chance, float(guess))
+
+
+def exposure(hits: int, members: int, control_hits: int, controls: int, of: int) -> Estimate:
+    """Rare hits among `members` of the `of` training patients.
+
+    The leak is the hits less those that chance gave. Only the second term is uncertain, so where
+    every patient was looked at and none was hit, the leak is known to be nil.
+    """
+    fewest, most = chance_hits(control_hits, controls, members)
+    low, high = max(hits - most, 0) / members, max(hits - fewest, 0) / members
+    if members < of:
+        low = special.betaincinv(low * members, (1 - low) * members + 1, 0.025) if low else 0.0
+        high = special.betaincinv(high * members + 1, (1 - high) * members + 1e-9, 0.975)
+    rate, chance = hits / members, control_hits / controls
+    low = min(chance + low, rate) if low else min(chance + (hits - most) / members, rate)
+    return Estimate(rate, max(low, 0), min(max(chance + high, rate), 1), chance, guess=chance)
+
+
+def chance_hits(seen: int, among: int, people: int, tail: float = 0.025) -> tuple[int, int]:
+    """The fewest and the most hits that chance gives `people`, if it gave `seen` of `among`.
+
+    This inverts Fisher's exact test, so it holds for groups of any two sizes.
+    """
+    fewest = _quantile(people, seen, among - seen + 1, tail) if seen else 0
+    most = _quantile(people, seen + 1, among - seen, 1 - tail) if seen < among else people
+    return fewest, most
+
+
+def _quantile(trials: int, alpha: int, beta: int, level: float) -> int:
+    """Of the beta-binomial distribution."""
+    k = np.arange(trials)
+    steps = np.log((trials - k) * (k + alpha) / ((k + 1.0) * (trials - k - 1 + beta)))
+    logs = np.concatenate([[0], np.cumsum(steps)])
+    below = np.cumsum(np.exp(logs - logs.max()))
+    return int(np.searchsorted(below, level * below[-1]))
+
+
+def flagged(scores: Floats, is_member: Flags, rate: float, floor: float = -np.inf) -> Flags:
+    """Who scores above `floor` and above all but `rate` of the controls. No tie is flagged."""
+    controls = np.sort(scores[~is_member])
+    bar = controls[-max(int(rate * len(controls)), 1)]
+    if bar <= floor:
+        return scores > floor
+    # The control who sets the bar counts, so that chance flags both groups equally often.
+    return scores >= bar if np.count_nonzero(scores == bar) == 1 else scores > bar
+
+
+def pool(splits: Sequence[Estimate], scale: Scale) -> Estimate:
+    """Given the table, random splits are independent trials, so Student's interval applies."""
+    if len(splits) == 1:
+        return splits[0]
+    members, controls, guess = np.mean([(s.members, s.controls, s.guess) for s in splits], axis=0)
+    if scale is Scale.GAIN:
+        margin = spread([angle(split.members) - angle(split.controls) for split in splits])
+        low, high = (scale.figure(step, members) for step in (-margin, margin))
+    else:
+        low, high = around(members, spread([s.members - s.controls for s in splits]), 0, 1)
+    return Estimate(float(members), low, high, float(controls), float(guess))
+
+
+def spread(trials: Sequence[float] | Floats) -> float:
+    """Half the 95% interval of the mean of independent trials."""
+    error = np.std(trials, ddof=1) / math.sqrt(len(trials))
+    return float(special.stdtrit(len(trials) - 1, 0.975) * error)
