@@ -192,5 +192,6 @@ def _never_closed(line: int) -> ManikinError:
 def _ragged(line: int, cells: int, width: int) -> ManikinError:
     cause = "a separator in a cell that lacks quotes" if cells > width else "a cut-off row"
     return ManikinError(
-        f"Line {line} has {cells} cell{'s' * (cells > 1)}, but the table has {width} columns. Look there for {cause}."
+        f"Line {line} has {cells} cell{'s' * (cells > 1)}, but the table has {width} columns. "
+        f"Look there for {cause}."
     )
