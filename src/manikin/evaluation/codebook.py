@@ -14,6 +14,7 @@ from manikin.schema.values import NO_LABEL, Values
 MOST_BINS = 10
 MOST_MARKS = 2
 MOSTLY_EMPTY = 0.99
+LARGEST = 1e30  # a number beyond it is held there, so that no square overflows
 _MISSING_WORDS = {"?", ".", "na", "n/a", "nan", "null", "#n/a"}
 
 
@@ -80,7 +81,7 @@ def describe_column(name: str, part: Table, whole: Table) -> Column:
     bins = int(np.clip(round(len(part) ** (1 / 3)), 3, MOST_BINS))
     numeric = isinstance(kind, Measured)
     own = min(int(common.sum()), MOST_MARKS if numeric else MOST_BINS)
-    numbers = np.sort(values.numbers[~labelled])
+    numbers = np.sort(values.numbers[~labelled]).clip(-LARGEST, LARGEST)
     return Column(
         name=name,
         kind=kind,

@@ -53,6 +53,7 @@ class Comparison:
     roles: Roles
     seed: int
     extent: Extent = field(default_factory=Extent)
+    whole: Table | None = None  # where `real` is a part of the real table: all of it, for its bins
     _slots: dict[object, _Slot] = field(default_factory=dict, repr=False, compare=False)
 
     @property

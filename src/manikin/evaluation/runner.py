@@ -76,7 +76,8 @@ def _reference(metric: Metric, comparison: Comparison, extent: Extent) -> float 
     elif power and comparison.real.patient_count > 1:
         most = 2 * row_limit(comparison.real)
         first, second = comparison.once(split_in_two, comparison.real, comparison.seed, most)
-        control = replace(comparison, real=first, synthetic=second, holdout=second)
+        halved = replace(comparison, real=first, whole=comparison.real)
+        control = replace(halved, synthetic=second, holdout=second)
     else:
         return None
     own = _extent(metric, control, comparison)

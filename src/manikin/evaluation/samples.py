@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from manikin.evaluation.codebook import Column, describe_column, why_left_out
+from manikin.evaluation.codebook import LARGEST, Column, describe_column, why_left_out
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.finding import NotApplicable
 from manikin.evaluation.masking import is_few
@@ -119,7 +119,8 @@ def samples(comparison: Comparison) -> tuple[Sample, Sample]:
 
 def sample_of(comparison: Comparison, table: Table, rows: int | None) -> Sample:
     once, seed = comparison.once, comparison.seed
-    columns = once(_describe, once(drawn_rows, comparison.real, seed), comparison.real)
+    real = comparison.real if comparison.whole is None else comparison.whole
+    columns = once(_describe, once(drawn_rows, real, seed), real)
     if not columns:
         raise NotApplicable("Every column identifies people or is empty, so none is compared.")
     whole = once(_encode, once(drawn_rows, table, seed), columns)
@@ -141,7 +142,7 @@ def _encode(table: Table, columns: tuple[Column, ...]) -> Sample:
     patients = patients_in_turn(table)
     for i, column in enumerate(columns):
         values = table.values[column.name]
-        numbers[i] = values.numbers
+        numbers[i] = values.numbers.clip(-LARGEST, LARGEST)
         labels[i], coarse[i] = column.encode(values)
         # Or a column's distance, times the number of rows, would be a count under five.
         if is_few(rare := labels[i] >= column.common, patients):

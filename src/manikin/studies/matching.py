@@ -8,10 +8,11 @@ import polars as pl
 from msgspec import structs
 
 from manikin.evaluation.wording import listed
-from manikin.files.respelling import respell
+from manikin.files import respelling
 from manikin.files.source import Source, Storage
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import Table
+from manikin.schema.respelling import respell
 from manikin.schema.rules.syntax import columns_in, parse
 
 _INDEX_NAME = re.compile(r"unnamed: ?\d+|index|level_0|row[._ ]?names|x|\.\.\.1", re.IGNORECASE)
@@ -35,7 +36,8 @@ class Match:
         source = replace(self.source, frame=frame, storage=structs.replace(storage, columns=stored))
         # The patient column may be absent, and then each row is a patient.
         absent = [pl.lit(None, pl.String).alias(n) for n in real.frame.columns if n not in frame]
-        return Table(respell(source, real).with_columns(absent)[real.frame.columns], real.schema)
+        frame = respell(respelling.respell(source, real), real)
+        return Table(frame.with_columns(absent)[real.frame.columns], real.schema)
 
 
 def match_columns(real: Table, real_storage: Storage, source: Source, what: str) -> Match:

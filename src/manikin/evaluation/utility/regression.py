@@ -92,12 +92,19 @@ def compare_fits(
     return Finding(
         value=float(overlaps[known].mean()),
         reason=f"The intervals overlap by {percent(overlaps[known].mean())} on average, and least"
-        f" for {labels[0]} ({percent(overlaps[order[0]])}).",
+        f" for {labels[0]} ({percent(overlaps[order[0]])}).{_effects(first, second)}",
         details=(detail(title, ("Term", "Real (95%)", "Synthetic (95%)", "Overlap"), rows),),
         charts=(
             Forest(title=title, ratios=ratios, labels=labels, real=drawn[0], synthetic=drawn[1]),
         ),
     )
+
+
+def _effects(first: Floats, second: Floats) -> str:
+    """Terms that have no effect overlap well in any data, so the others are counted apart."""
+    real, synthetic = ((ends[:, 0] > 0).astype(int) - (ends[:, 2] < 0) for ends in (first, second))
+    kept, clear = np.count_nonzero(real * synthetic > 0), np.count_nonzero(real)
+    return f" Clear real effects that the synthetic rows show too: {kept} of {clear}." * bool(clear)
 
 
 def interval_overlap(first: Floats, second: Floats) -> Floats:
