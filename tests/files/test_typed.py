@@ -131,6 +131,11 @@ def test_a_pandas_frame_comes_back_the_same():
     pd.testing.assert_frame_equal(back(source), pandas_frame())
 
 
+def test_pandas_columns_that_are_numbered_stay_so():
+    frame = pd.DataFrame([[1.5, 2], [3.5, 4]])
+    pd.testing.assert_frame_equal(back(from_frame(frame)), frame)
+
+
 def test_pandas_needs_no_pyarrow():
     script = f"import sys; sys.modules['pyarrow'] = None; exec(open({__file__!r}).read())\n"
     script += "test_a_pandas_frame_comes_back_the_same(); print('same')"

@@ -50,6 +50,7 @@ def to_frame(frame: pl.DataFrame, storage: Storage, schema: TableSchema) -> Any:
     stored = {name: storage.columns.get(name, StoredColumn()) for name in frame.columns}
     typed = cast_frame(frame, storage, schema, "pandas")
     result = pandas.DataFrame({c.name: _to_pandas(c, frame[c.name], stored[c.name]) for c in typed})
+    result.columns = [int(name) if column.numbered else name for name, column in stored.items()]
     index = [name for name, column in stored.items() if column.index]
     return result.set_index(index) if index else result
 
@@ -63,7 +64,8 @@ def _pandas_columns(frame: Any) -> Iterator[Column]:
             yield _from_pandas(str(name), values).storing(index=True)
     for name, values in frame.items():
         parts = name if isinstance(name, tuple) else (name,)
-        yield _from_pandas(".".join(filter(None, map(str, parts))), values)
+        column = _from_pandas(".".join(filter(None, map(str, parts))), values)
+        yield column.storing(numbered=type(name) is int)
 
 
 def _from_pandas(name: str, values: Any) -> Column:

@@ -52,6 +52,7 @@ class StoredColumn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     native: str = ""  # the source's own word for it: a pandas dtype or a display format
     path: tuple[str, ...] = ()  # the keys that lead to a nested field
     index: bool = False  # of a pandas frame
+    numbered: bool = False  # pandas named it with an integer
     label: str = ""
     measure: str = ""  # SPSS's nominal, ordinal or scale
     # These three hold real values, so `Storage.keeping` filters them.

@@ -21,6 +21,7 @@ from manikin.schema.hints import Hint
 _ABOUT_THE_DATA = re.compile(
     r"read ?me|notes?$|description|dictionary|code ?book|legend|^info|about|cover|summary", re.I
 )
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _INSTANT = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{3})?$"
 _DAY_ZERO = "1899-12-31 "  # the date that a time of day is read with
 
@@ -37,7 +38,7 @@ def read_workbook(data: bytes, found: FileFormat, sheet: str | int | None) -> So
                 return _read_sheet(book, place, found, chosen=sheet is not None)
             except ManikinError as refusal:
                 refusals.append(refusal)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+    except (fastexcel.FastExcelError, *_ZIP_ERRORS):
         raise damaged("a workbook without a password") from None
     if len(book.sheet_names) == 1:
         raise refusals[0]
