@@ -9,8 +9,9 @@ Rank: TypeAlias = tuple[float, ...]
 _NOTHING = "none|no|nil|absent|normal|not at all"
 _SCALES = (
     f"{_NOTHING} < minimal|trace|very mild < slight|slightly < mild|mildly|minor|light|a little"
-    " < mild to moderate < somewhat|some < moderate|moderately < moderately severe|moderate to severe"
-    " < quite a bit|a lot|marked|heavy|major < severe|severely|very much < very severe"
+    " < mild to moderate < somewhat|some < moderate|moderately"
+    " < moderately severe|moderate to severe < quite a bit|a lot|marked|heavy|major"
+    " < severe|severely|very much < very severe"
     " < extreme|extremely|critical|profound|life threatening < fatal",
     "none < very low < low|small < below average < medium|moderate|intermediate|middle|mid|normal"
     "|average < above average < high|large < very high",

@@ -48,11 +48,8 @@ class Real:
     @cached_property
     def pool(self) -> int:
         """Roughly how many values there are, where patients share them. Otherwise 0."""
-        shared = self._owned["cell"].unique_counts()
-        # One stand-in, such as "unknown", does not make the others shared.
-        if len(shared) > 1 and len(shared) > 0.9 * (shared.sum() - int(shared.to_numpy().max())):
-            return 0 if len(shared) >= MIN_PATIENTS or shared.sum() < 10 else round_up(len(shared))
-        return round_up(len(shared)) if shared.sum() > 1 else 0
+        holders = self._owned["cell"].unique_counts()
+        return 0 if (holders == 1).sum() >= 0.8 * len(holders) else round_up(len(holders))
 
 
 def usual(traits: Iterable[Trait], default: Trait) -> Trait:

@@ -17,7 +17,7 @@ def scramble(numbers: Integers, seed: int, step: str) -> Integers:
 
 
 def shuffle(numbers: Integers, size: int, seed: int) -> Integers:
-    """Where each of 0 to size - 1 goes under a permutation: a Feistel network, walked into range."""
+    """A permutation of 0 to size - 1: a Feistel network, applied again until it lands in range."""
     half = max(1, ((size - 1).bit_length() + 1) // 2)
     mask = (1 << half) - 1
     shuffled = numbers.astype(np.int64)

@@ -11,7 +11,7 @@ from manikin.runtime.arrays import Floats
 from manikin.schema.kinds.base import Measured
 
 Precision: TypeAlias = Literal[
-    "month", "day", "hour", "minute", "second", "millisecond", "microsecond"
+    "month", "day", "hour", "minute", "second", "tenth", "hundredth", "millisecond", "microsecond"
 ]
 MICROSECONDS = 86_400_000_000
 PER_DAY: dict[Precision, int] = {
@@ -20,12 +20,15 @@ PER_DAY: dict[Precision, int] = {
     "hour": 24,
     "minute": 1_440,
     "second": 86_400,
+    "tenth": 864_000,
+    "hundredth": 8_640_000,
     "millisecond": 86_400_000,
     "microsecond": MICROSECONDS,
 }
 ORDINAL = "%o"  # the day as 1st or 22nd, for which strftime has no code
+_ENDINGS = {"11": "th", "12": "th", "13": "th", "1": "st", "2": "nd", "3": "rd", "": "th"}
 _OFFSET = re.compile("%:?z")
-_FRACTION = re.compile(r"%\.\df")
+_FRACTION = re.compile(r"%\.(\d)f")
 # Other tools, and typed files, spell every date in one of these ways.
 _ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 
@@ -42,18 +45,13 @@ class Temporal(Measured, frozen=True, kw_only=True):
         return 1 / PER_DAY[self.precision or "day"]
 
     def _spell(self, moments: pl.Series, spelling: str) -> pl.Series:
-        text = moments.dt.strftime(spelling.replace(ORDINAL, "%-d\0"))
+        # What strftime cannot write is flagged in the text, and finished afterwards.
+        flagged = _FRACTION.sub("%.9f\1", spelling.replace(ORDINAL, "%-d\0"))
+        text = moments.dt.strftime(flagged)
+        if fraction := _FRACTION.search(spelling):
+            text = text.str.replace(rf"\d{{{9 - int(fraction[1])}}}\x01", "")
         if ORDINAL in spelling:
-            endings = {
-                "11": "th",
-                "12": "th",
-                "13": "th",
-                "1": "st",
-                "2": "nd",
-                "3": "rd",
-                "": "th",
-            }
-            for digits, ending in endings.items():
+            for digits, ending in _ENDINGS.items():
                 text = text.str.replace(f"{digits}\0", digits + ending, literal=True)
         if self.letters == "upper":
             return text.str.to_uppercase()

@@ -16,6 +16,7 @@ _MOST_DIGITS = 38
 class Number(Measured, frozen=True, kw_only=True, tag="number"):
     decimals: int | None = None  # places that vary; None until the spelling is filled in
     padding: int | None = None  # places that are always written, where not `decimals`
+    width: int = 0  # digits before the mark, where zeros fill them
     exact: bool = False  # every digit of the float is written
     decimal_mark: Literal[".", ","] = "."
     thousands: str = ""
@@ -63,7 +64,7 @@ class Number(Measured, frozen=True, kw_only=True, tag="number"):
             text = text.set((numbers == 0).fill_null(False), "0")
         if self.bare_fraction:
             text = text.str.replace(r"^(-?)0\.", "${1}.")
-        if self._is_plain and self.signs == "minus":
+        if self._is_plain and self.signs == "minus" and not self.width:
             return text
         return self._dress(text, numbers)
 
@@ -86,6 +87,7 @@ class Number(Measured, frozen=True, kw_only=True, tag="number"):
     def _dress(self, text: pl.Series, numbers: pl.Series) -> pl.Series:
         parts = text.str.strip_prefix("-").str.split_exact(".", 1).struct.unnest()
         whole, fraction, number = pl.col("field_0"), pl.col("field_1"), pl.lit(numbers)
+        whole = whole.str.zfill(self.width)
         if self.thousands:
             groups = whole.str.reverse().str.replace_all(r"(\d{3})\B", "${1}" + self.thousands)
             whole = groups.str.reverse()

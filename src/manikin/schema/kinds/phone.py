@@ -9,10 +9,8 @@ from manikin.schema.kinds.base import Replaced
 
 # Ofcom's numbers for drama, without the leading 0. Each range has a thousand.
 _MOBILE = "7700900"
-_LANDLINES = (
-    "1632960 2079460 1134960 1144960 1154960 1164960 1174960 1184960 1214960 1314960 1414960"
-    " 1514960 1614960 1914980 2896496 2920180 3069990 8081570 9098790"
-).split()
+_CITIES = (113, 114, 115, 116, 117, 118, 121, 131, 141, 151, 161)
+_LANDLINES = ("1632960", "2079460", *(f"{city}4960" for city in _CITIES), "1914980", "2920180")
 _NATIONAL = 10  # digits after the country's prefix, in Britain and North America alike
 _PREFIX = re.compile(r"^(?:\+|00)(?:[17]|2[07]|3[0-469]|4[013-9]|[5689]\d|\d{3})|^0|^1(?=\d{10})|")
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from manikin.schema.kinds.date import Temporal, to_days
 
-_PARTS = r"(?i)^\s*(\d{1,3}?)[:.h]?([0-5]\d)(?::?([0-5]\d(?:\.\d+)?))?\s*(?:([ap])m)?\s*$"
+_PARTS = r"(?i)^\s*(\d{1,3}:|\d{1,2}?[.h]?)([0-5]\d)(?::?([0-5]\d(?:\.\d+)?))?\s*(?:([ap])m)?\s*$"
 _HOURS = re.compile("^%(-?)H")
 
 
@@ -15,7 +15,10 @@ class Time(Temporal, frozen=True, kw_only=True, tag="time"):
     scale: ClassVar[str] = "clock"
 
     def parse(self, cells: pl.Series) -> pl.Series:
-        hours, minutes, seconds = (pl.col(group).cast(pl.Float64, strict=False) for group in "123")
+        hours, minutes, seconds = (
+            pl.col(group).str.strip_chars_end(":.hH").cast(pl.Float64, strict=False)
+            for group in "123"
+        )
         afternoon = pl.col("4").str.to_lowercase() == "p"
         hours = (hours % 12 + 12 * afternoon.cast(pl.Int8)).fill_null(hours)
         total = ((hours * 60 + minutes) * 60 + seconds.fill_null(0)) * 1_000_000

@@ -15,6 +15,7 @@ from manikin.schema.kinds import (
 )
 from manikin.schema.recognition import dates, identifiers, labels, numbers, text
 from manikin.schema.recognition.column import Column
+from manikin.schema.scales import ranks
 
 
 def choose_kind(column: Column) -> AnyKind:
@@ -58,9 +59,15 @@ def _declared(column: Column) -> AnyKind | None:
     if hint.declared == "free text" and not numbers.looks_numeric(column):
         return FreeText(reason=reason)
     if hint.declared == "grade" and hint.levels:
-        return Grade(order=column.common(hint.levels), reason=reason)
-    if hint.declared == "category" and column.uniqueness < 0.5 and len(column.answers) < 30:
-        return labels.code_system(column) or labels.grade(column) or Category(reason=reason)
+        told = (
+            Grade().arrange(list(hint.levels)) == list(hint.levels) and len(ranks(hint.levels)) > 1
+        )
+        return Grade(order=() if told else column.common(hint.levels), reason=reason)
+    if hint.declared == "category":
+        found = (
+            labels.code_system(column) or identifiers.unnamed_key(column) or labels.grade(column)
+        )
+        return found or text.free_text(column) or Category(reason=reason)
     return None
 
 

@@ -18,7 +18,7 @@ SAMPLE_SIZE = 1000
 _FEW = 30
 _NINES = str.maketrans("012345678", "9" * 9)
 _NO_ANSWER = re.compile(
-    r"\W*|n/?[adk]|nan|null|none|nil|missing|unk(nown)?|other|pending|refused|declined|tbc|"
+    r"[^\w+]*|n/?[adk]|nan|null|none|nil|missing|unk(nown)?|other|pending|refused|declined|tbc|"
     r"-?inf|#\w.*|\.[a-z]|(not|no|don't|do not|prefer not) [a-z ]+",
     re.IGNORECASE,
 )

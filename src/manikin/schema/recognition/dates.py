@@ -16,7 +16,9 @@ from manikin.schema.recognition.header import MEASURE, WHEN
 from manikin.schema.recognition.spellings import CLOCK, clock_format, date_formats
 
 AMBIGUOUS = 'the day and month could be either way round: set format, such as "%d/%m/%Y"'
-_MAY_BE_DATE = re.compile(r"9{6}|9{8}|9{12}|9{14}|(?=.*99).*(9[-/. ]9|[A-Za-z]{3}).*", re.DOTALL)
+_MAY_BE_DATE = re.compile(
+    r"9{6}|9{8}([T_]9+Z?)?|9{12}|9{14}|(?=.*99).*(9[-/. ]9|[A-Za-z]{3}).*", re.DOTALL
+)
 _DECIMAL = re.compile(r"-?9*\.9+")
 _ZONES = (
     "Europe/London Europe/Paris Europe/Helsinki America/New_York America/Chicago America/Denver"
@@ -38,7 +40,7 @@ def spell_date(column: Column, *, insist: bool = False) -> Date | None:
     if sum(len(cells) for cells in families.values()) < 0.6 * len(column.answers):
         return None
     readings = [_reading(formats, cells, column) for formats, cells in families.items()]
-    spellings = _settle(readings)
+    spellings = _settle(readings, [len(cells) for cells in families.values()])
     if spellings is None:
         return Date(reason=AMBIGUOUS)
     if not spellings:
@@ -92,12 +94,12 @@ def _families(cells: list[str], told: bool) -> dict[tuple[str, ...], list[str]]:
     by_shape = defaultdict(list)
     for cell, shape in zip(cells, shapes_of(cells), strict=True):
         by_shape[shape].append(cell)
-    by_layout = defaultdict(list)
+    by_layout: dict[str, list[str]] = defaultdict(list)
     for shape, group in by_shape.items():
         layout = re.sub(r"(?<!9)99?(?!9)", "n", re.sub(r"(?<=:99)\.9+", "", shape))
         layout = re.sub(r"(?i)(?<=n)(st|nd|rd|th)|[ap]m|[a-z]{3,}", "w", layout)
         by_layout[re.sub(r"(?<=:n) ?(Z|[-+](n:n|9999|n))$", "z", layout)] += group
-    families = defaultdict(list)
+    families: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for group in sorted(by_layout.values(), key=len, reverse=True)[:8]:
         if formats := date_formats(group, told):
             families[formats] += group
@@ -143,15 +145,15 @@ def _order(spelling: str) -> str:
     return "".join(re.findall(r"%-?([dmy])", spelling.replace("%Y", "%y")))
 
 
-def _settle(readings: list[list[str]]) -> list[str] | None:
+def _settle(readings: list[list[str]], sizes: list[int]) -> list[str] | None:
     """One format a family. A family that could be either follows one that cannot."""
     orders = {_order(formats[0]) for formats in readings if len(formats) == 1}
     spellings = []
-    for place, formats in enumerate(filter(None, readings)):
+    for formats, size in zip(readings, sizes, strict=True):
         fitting = formats if len(formats) == 1 else [f for f in formats if _order(f) in orders]
         if len(fitting) == 1:
             spellings += fitting
-        elif place == 0 or len(formats) > 1:
+        elif formats and size > 0.02 * sum(sizes):  # strays are left as rare labels
             return None
     return list(dict.fromkeys(spellings))
 

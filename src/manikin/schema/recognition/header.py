@@ -13,14 +13,14 @@ MEASURE = (
     r"|\w*costs?|charges?|price|amount|paid|payment|income|salary|spend|revenue|budget|pence|cents"
     r"|pop|population|size|volume|area|distance|length|load|copies|cells|platelets?|reads|rank"
     r"|num \w+|number \w+|n \w+|no of|deaths|cases|births|kg|cm|mg|ml|usd|gbp|eur|eastings?"
-    r"|northings?"
+    r"|northings?|ts?|dist|created|updated"
 )
 DIAGNOSIS = r"icd\w*|diag|diagnos[ie]s|dx|dgns|cause|opcs|proc|procedure|pc|oper|opertn"
 # A word that ends in "id", other than "acid", "paid" and their like.
-ID = r"\w*(?<!ac)(?<!lip)(?<!flu)(?<!cov)(?<!val)(?<!pa)(?<!o)(?<!sol)(?<!qu)(?<!rap)(?<!rb)(?<!av)(?<!\bm)(?<!r)id|\w*(user|order|member|provider|encounter)id"
+ID = r"(?!\w*(?:ac|lip|flu|cov|val|pa|o|sol|qu|rap|orb|av|gr|br)id\b|[am]id\b)\w*id"
 CODED = (
     rf"\w*codes?|cd|{ID}|icd\w*|drg|hrg|cpt|hcpcs|snomed|sctid|loinc|ndc|gsn|rxnorm"
-    r"|rxcui|bnf|atc|source value|version"
+    r"|rxcui|bnf|atc|source value|version|zip|fips"
 )
 PLACE = r"site|clinic|ward|hospital|cent(er|re)|practice|facility|trust|specialty|county|region"
 WHEN = r"\w*date\w*|dt|dob|dod|born|birth\w*|\w*time\w*|\w*month|period|yyyy\w*|datum|fecha"

@@ -32,7 +32,8 @@ _OTHER_KEY = (
     r"(encounter|enc|visit|hadm|adm|admission|\w*stay|episode|spell|occurrence|claim|account|row"
     r"|sample|specimen|order|event|family|household|mother|device|location|visit detail) ?(id|key)"
     rf"|(uu|gu|u|cg)id|urn|(passport|accession|npi|gmc|nino|iban|barcode|serial|ip)( ?({_NUMBER}))?"
-    rf"|({STAFF}) ?({_NUMBER})|(insurance|policy|licen[cs]e|card|account|medicare) (id|no|num|number)"
+    rf"|({STAFF}) ?({_NUMBER})"
+    r"|(insurance|policy|licen[cs]e|card|account|medicare) (id|no|num|number)"
     r"|user ?name|login|initials|url"
 )
 _PHONE_HEADER = (
@@ -46,7 +47,8 @@ _EMAIL = re.compile(r"\s*[^@\s]+@[^@\s]+\.[^@\s]+\s*")
 _TEN_DIGITS = re.compile("999[ -]?999[ -]?9999")
 _SSN = re.compile("999-99-9999")
 _PHONE = re.compile(
-    r"\+\d[\d ().-]{8,18}|\(?0[1237](?:[ ()-]{0,2}\d){9}|\(?0[1-9]\d{0,3}\)?(?:[ /-]\d{2,8}){1,4}(?<=.{11})"
+    r"\+\d[\d ().-]{8,18}|\(?0[1237](?:[ ()-]{0,2}\d){9}"
+    r"|\(?0[1-9]\d{0,3}\)?(?:[ /-]\d{2,8}){1,4}(?<=.{11})"
     r"|(?:1[ .-]|001-)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?: ?(?:x|ext\.?) ?\d+)?"
 )
 _ANY_PHONE = re.compile(r"(\D{0,3}9){7,}.*")
@@ -60,6 +62,9 @@ _STREET = re.compile(
 _WHOLE = re.compile(r"9+(\.9)?")
 _TOKEN = re.compile(r"(?=(.*9){3})(?=.*[A-Za-z]|(.*9){7})[\w/:#{}.-]+|9{2,}( 9{2,}){2,}")
 _MEASUREMENT = re.compile(r"-?9*\.9+([eE][-+]?9+)?|9+(\.9+)?[-/]9+(\.9+)?|9[9.]*[a-zA-Z/]{1,6}")
+_FILE = re.compile(
+    r".*\.(dat|dcm|txt|csv|pdf|docx?|jpe?g|png|tiff?|nii|gz|edf|wav|xml|bam|svs)", re.I
+)
 _OPAQUE = re.compile(r"[0-9a-fA-F-]{16,}|(https?://|www\.)\S+|\d{1,3}(\.\d{1,3}){3}")
 
 
@@ -79,7 +84,9 @@ def contact(column: Column) -> AnyReplaced | None:
 
 def _is_fine_postcode(column: Column) -> bool:
     coarse = column.header.has("area|district|region|prefix|outward|known|valid")
-    return not coarse and any("9" in shape and len(shape) > 3 for shape in column.shapes)
+    if coarse or column.header.has(MEASURE) or is_fractional(column):
+        return False
+    return any("9" in shape and len(shape) > 3 for shape in column.shapes)
 
 
 def _national_number(column: Column) -> AnyReplaced | None:
@@ -143,6 +150,8 @@ def unnamed_key(column: Column) -> Identifier | None:
         return None
     if max(map(len, column.shapes)) > 6 and column.share(_OPAQUE) >= 0.8:
         return Identifier(reason="long keys that mean nothing")
+    if column.shape_share(_FILE) >= 0.8:
+        return Identifier(reason="file names, which often hold a name or a number")
     alone = column.uniqueness > 0.9 and count >= 10
     if header.ends(f"{ID}|key|identifier") and column.uniqueness > (
         0.95 if _names_things(column) else 0.7
@@ -152,7 +161,7 @@ def unnamed_key(column: Column) -> Identifier | None:
         return _whole_key(column, alone)
     if column.shape_share(_TOKEN) < 0.8 or (_names_things(column) and not alone):
         return None
-    if alone or (count >= 10 or min(map(len, column.answers)) >= 7) and _are_alike(column):
+    if alone or ((count >= 10 or min(map(len, column.answers)) >= 7) and _are_alike(column)):
         return Identifier(reason="letters and digits in the form of record numbers")
     return None
 
@@ -188,7 +197,7 @@ def _whole_key(column: Column, alone: bool) -> Identifier | None:
         return None  # rounded, so measured
     if count >= 0.97 * len(digits) and width >= (6 if alone or len(digits) >= 20 else 7):
         return Identifier(reason="long numbers, all of one length")
-    if alone and header.ends(_NUMBER):
+    if alone and header.ends(_NUMBER) and (column.uniqueness == 1 or count == len(digits)):
         return Identifier(reason="the header names a number, and it seldom repeats")
     if column.uniqueness == 1 and len(digits) >= 15 and _never_meet(column, digits):
         return Identifier(reason="whole numbers that never repeat, though measurements would")
@@ -199,4 +208,5 @@ def _never_meet(column: Column, digits: list[str]) -> bool:
     numbers = sorted(map(int, digits))
     rows, span = len(column.filled), numbers[-1] - numbers[0] + 1
     expected_repeats = rows * (rows - 1) / (2 * span)
-    return expected_repeats >= 7 and len(column.distinct) == rows
+    are_years = numbers[0] >= 1700 and numbers[-1] <= 2100
+    return expected_repeats >= 7 and not are_years and len(column.distinct) == rows

@@ -6,14 +6,14 @@ from collections import defaultdict
 from manikin.schema.kinds.code import Code
 from manikin.schema.kinds.grade import Grade
 from manikin.schema.recognition.column import Column
-from manikin.schema.recognition.header import CODED, DIAGNOSIS, MEASURE, PLACE
+from manikin.schema.recognition.header import CODED, DIAGNOSIS, ID, MEASURE, PLACE
 from manikin.schema.scales import ranks
 
 _ICD9 = re.compile(r"(\d{2,3}|V\d\d|E\d{3})(\.\d\d?)?|\d{4,5}|V\d{3,4}|E\d{4}|\d")
 _DOTTED_ICD9 = re.compile(r"\d{3}(\.\d\d?)?")
 _ICD10 = re.compile(r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?")
 _ATC = re.compile(r"[A-V]\d\d[A-Z]{2}(\d\d)?")
-_LEADING_ZERO = re.compile(r"0\d+(\.\d+)?")
+_LEADING_ZERO = re.compile(r"0\d+")
 _DIGITS = re.compile(r"9+(\.9)?")
 _MOST_GRADES = 40
 
@@ -35,6 +35,9 @@ def code_system(column: Column) -> Code | None:
         return None
     if sum(len(cell) > 2 for cell in answers) < len(answers) / 2:
         return None
+    marked = letters or header.has(r"icd\w*|code") or any(c[0] == "0" or "." in c for c in answers)
+    if not marked and column.uniqueness > 0.3 and len(column.shapes) < 3:
+        return None  # such as the day of diagnosis, counted from 1960
     procedures = header.has(r"proc\w*|pc|oper\w*")
     return Code(
         system="icd9 procedure" if procedures else "icd9", reason="codes in the form of ICD-9"
@@ -58,7 +61,8 @@ def plain_code(column: Column) -> Code | None:
     padded = sum(cell[:1] == "0" and bool(_LEADING_ZERO.fullmatch(cell)) for cell in column.answers)
     if padded > 0.02 * len(column.answers) and not column.header.has(MEASURE):
         return Code(reason="digits with leading zeros")
-    if column.header.ends(CODED) and any("9" in shape for shape in column.shapes):
+    fractions = column.header.ends(ID) and any(".99" in shape for shape in column.shapes)
+    if column.header.ends(CODED) and not fractions and any("9" in s for s in column.shapes):
         return Code(reason="the header names a code")
     if column.header.reads(rf"({PLACE})( no| num| number)?") and column.shape_share(_DIGITS) == 1:
         return Code(reason="numbers that name places")
@@ -67,7 +71,7 @@ def plain_code(column: Column) -> Code | None:
 
 def grade(column: Column) -> Grade | None:
     """Labels that all but a few have a place on one scale."""
-    if not 3 <= len(column.answers) <= _MOST_GRADES:
+    if not 3 <= len(column.answers) <= _MOST_GRADES or column.shape_share(_DIGITS) == 1:
         return None
     rank = ranks(column.counts)
     answered = sum(cell.strip() in column.answers for cell in rank)

@@ -26,12 +26,13 @@ _SHAPE = re.compile(
     rf"(?P<suffix>\s?(?:{_CURRENCY}|{_UNIT}))?\)?"
 )
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥]).{1,20}|9+\+")
+_PADDED = re.compile(r"0\d+")
 _FLOAT_NOISE = re.compile(r"[.,]\d*(?:0{7}|9{7})\d{1,3}$")
 _STAND_INS = np.array(
-    [sign * int(digit * n) for digit in "6789" for n in range(1, 11) for sign in (1, -1)]
+    [sign * int(digit * n) for digit in "6789" for n in range(2, 11) for sign in (1, -1)]
     + [10**n - back for n in range(2, 8) for back in (2, 3, 4)]
     + [float("9" * n + "." + "9" * places) for n in range(2, 6) for places in (1, 2)]
-    + [-1, -2, -3, -4, -5, -98, -998]
+    + [*range(-9, 0), 7, 8, 9, -98, -998]
 )
 
 
@@ -100,6 +101,7 @@ def _spelling(counts: Counter[str], column: Column) -> Number | None:
         thousands=thousands,
         prefix=prefix,
         suffix=suffix,
+        width=_width(numeric),
         signs="brackets" if "(" in signs else "both" if "+" in signs else "minus",
         bare_fraction=sum(n for part, n in tally.items() if part.body[0] == mark)
         > sum(cell.startswith("0" + mark) for cell in numeric),
@@ -126,6 +128,11 @@ def _separators(
         if any(re.match(rf"9{{1,3}}{re.escape(sign)}999(?!9)", body) for body in bodies)
     )
     return mark, next(grouping, "")
+
+
+def _width(cells: dict[str, int]) -> int:
+    padded = [match for cell in cells if cell[0] == "0" and (match := _PADDED.match(cell))]
+    return len(padded[0][0]) if len(padded) > 0.02 * len(cells) else 0
 
 
 def _usually_grouped(tally: Counter[_Parts]) -> bool:
@@ -189,7 +196,7 @@ def _usual_most(needed: list[tuple[int, int]]) -> int:
     total, values, cells = sum(count for _, count in needed), 0, 0
     for places, count in sorted(needed, reverse=True):
         values, cells = values + 1, cells + count
-        often = cells >= min(MIN_PATIENTS, 0.15 * total) or values >= 0.3 * len(needed)
+        often = cells >= MIN_PATIENTS or values >= min(2, 0.3 * len(needed))
         if often and (values >= 0.02 * len(needed) or cells >= 0.02 * total):
             return places
     return 0
@@ -233,6 +240,8 @@ def _stand_ins(numbers: Floats) -> list[float]:
     suspects = outside[np.isin(outside, _STAND_INS)]
     gap = max(2.0, 0.1 * (high - low))
     above = _beyond(suspects[suspects > high], high, gap)
+    if 9 not in above:
+        above = [code for code in above if code > 9]  # 7 and 8 are codes only beside 9
     below = suspects[suspects < min(low, 0)]
     if low >= 0 and len(np.unique(rest)) > 10 and (outside < 0).sum() == len(below) <= 4:
         gap = min(gap, low + 0.5)  # a count or a size is never negative, however near zero

@@ -1,6 +1,8 @@
 """Find the column that tells whose row it is, in a table where people have several rows."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
@@ -21,7 +23,7 @@ from manikin.schema.recognition.identifiers import PATIENT_KEY, RECORD_KEY
 from manikin.schema.recognition.text import KIN
 
 _VISIT = r"encounter|visit|hadm|admission|\w*stay|episode|spell"
-_SEX = r"sex|gender|male|female"
+_SEX = r"(\w+ )?(sex|gender|male|female)( \w+)?"
 _BIRTH = r"dob|born|birth\w*|age"
 _ROWS_STUDIED = 20_000
 
@@ -43,40 +45,64 @@ def find_patient(columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) ->
     if certain:
         best = max(certain, key=lambda key: len(key.filled))
         return best.cells.name if _repeats(best) else None
+    traits = _Traits.among(columns)
     for key in numbers:
-        if key.header.reads(RECORD_KEY) and _repeats(key):
+        if key.header.reads(RECORD_KEY) and _repeats(key) and not traits.deny(key):
             return key.cells.name
-    return _by_behaviour(columns, kinds, keys)
+    others = [column for name, column in columns.items() if _may_be_key(column, kinds[name])]
+    return _by_behaviour(keys, others, kinds, traits)
+
+
+@dataclass(frozen=True)
+class _Traits:
+    """The columns on which one person's rows agree."""
+
+    sexes: list[Column]
+    births: list[Column]
+
+    @classmethod
+    def among(cls, columns: Mapping[str, Column]) -> "_Traits":
+        return cls(
+            [column for column in columns.values() if column.header.reads(_SEX)],
+            [c for c in columns.values() if c.header.has(_BIRTH) and len(c.counts) >= 5],
+        )
+
+    def same_sex(self, key: Column) -> bool:
+        return any(_fixes(key, trait) for trait in self.sexes)
+
+    def same_birth(self, key: Column) -> bool:
+        return any(_fixes(key, trait) for trait in self.births)
+
+    def deny(self, key: Column) -> bool:
+        """Whether most values stand for both sexes, as the number of a study or a site does."""
+        pairs = (_pairs(key, trait) for trait in self.sexes)
+        return any(rows.n_unique() > 1.5 * rows["key"].n_unique() for rows in pairs)
 
 
 def _by_behaviour(
-    columns: Mapping[str, Column], kinds: Mapping[str, AnyKind], keys: list[Column]
+    keys: list[Column], others: list[Column], kinds: Mapping[str, AnyKind], traits: _Traits
 ) -> str | None:
-    """With no header to go by: rows of one person agree on sex and birth."""
-    traits = [column for column in columns.values() if column.header.has(f"{_SEX}|{_BIRTH}")]
+    """With no header to go by, the key whose rows agree on sex and birth."""
     repeating = sorted(filter(_repeats, keys), key=lambda key: len(key.distinct))
-    others = [column for name, column in columns.items() if _may_be_key(column, kinds[name])]
-    for key in repeating:
-        if any(_fixes(key, trait) for trait in traits):
-            return key.cells.name
-    sexes = [trait for trait in traits if trait.header.has(_SEX)]
-    births = [trait for trait in traits if not trait.header.has(_SEX) and len(trait.counts) >= 5]
-    for key in others:
-        fixed = (any(_fixes(key, trait) for trait in group) for group in (births, sexes) if group)
-        if births and (sexes or not isinstance(kinds[key.cells.name], Number)) and all(fixed):
-            return key.cells.name
-    for key in repeating:
-        # Nothing speaks against these: a few namesakes aside, one value is one person's.
-        often = len(key.distinct) < 0.8 * len(key.filled)
-        whole_name = not isinstance(kinds[key.cells.name], Name) or _is_whole_name(key)
-        if often and whole_name and (not traits or key.header.has(_VISIT)):
-            return key.cells.name
-    return None
+    # A given name alone tells the sex too, and many people share it.
+    whole = [k for k in repeating if not isinstance(kinds[k.cells.name], Name) or _is_whole_name(k)]
+    agreeing = chain(
+        filter(traits.same_birth, repeating),
+        filter(traits.same_sex, whole),
+        (key for key in others if traits.same_birth(key) and traits.same_sex(key)),
+        (
+            key
+            for key in whole
+            if 10 <= len(key.distinct) < 0.8 * len(key.filled)
+            and (not traits.sexes or key.header.has(_VISIT))
+            and (not isinstance(kinds[key.cells.name], Name) or key.header.has("name|patient"))
+        ),
+    )
+    return next((key.cells.name for key in agreeing), None)
 
 
 def _is_whole_name(column: Column) -> bool:
-    spaced = sum(" " in cell for cell in column.answers) > len(column.answers) / 2
-    return spaced and column.header.has("name|patient")
+    return sum(" " in cell for cell in column.answers) > len(column.answers) / 2
 
 
 def _may_be_key(column: Column, kind: AnyKind) -> bool:
@@ -91,9 +117,13 @@ def _repeats(column: Column) -> bool:
     return len(column.distinct) < len(column.filled)
 
 
+def _pairs(key: Column, trait: Column) -> pl.DataFrame:
+    return pl.DataFrame({"key": key.cells, "trait": trait.cells}).head(_ROWS_STUDIED).drop_nulls()
+
+
 def _fixes(key: Column, trait: Column) -> bool:
     """Whether rows with the same key agree on the trait, far more often than chance has it."""
-    rows = pl.DataFrame({"key": key.cells, "trait": trait.cells}).head(_ROWS_STUDIED).drop_nulls()
+    rows = _pairs(key, trait)
     people = rows["key"].n_unique()
     repeats = rows.height - people
     if repeats < 0.2 * rows.height or people < 2:

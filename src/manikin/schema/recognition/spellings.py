@@ -35,6 +35,7 @@ _FIELDS = {
     "Mn": ("My",),
 }
 _COMPACT = {8: ("%Y%m%d",), 12: ("%Y%m%d%H%M",), 14: ("%Y%m%d%H%M%S",)}
+_COMPACT_STAMP = re.compile(r"(?:19|20)\d{6}([T_ -])\d{4}(\d\d)?(Z?)")
 _COMPACT_IF_TOLD = {6: ("%Y%m", "%d%m%y", "%m%d%y", "%y%m%d"), 8: ("%d%m%Y", "%m%d%Y")}
 
 
@@ -43,6 +44,8 @@ def date_formats(cells: list[str], told: bool) -> tuple[str, ...]:
     if cells[0].isdigit():
         width = len(cells[0])
         return _COMPACT.get(width, ()) + (_COMPACT_IF_TOLD.get(width, ()) if told else ())
+    if compact := _COMPACT_STAMP.fullmatch(cells[0]):
+        return (f"%Y%m%d{compact[1]}%H%M{'%S' if compact[2] else ''}{compact[3]}",)
     stamps = [match for cell in cells[:200] if (match := _STAMP.fullmatch(cell))]
     if not stamps:
         return ()
@@ -61,7 +64,7 @@ def clock_format(cells: list[str]) -> str:
     hour = "%" + _padding([clock["hour"] for clock in clocks]) + ("I" if half else "H")
     seconds = ":%S" if sum(bool(clock["seconds"]) for clock in clocks) > len(clocks) / 10 else ""
     places = sorted(len(clock["fraction"] or ".") - 1 for clock in clocks)[len(clocks) * 9 // 10]
-    fraction = f"%.{min(9, -(-places // 3) * 3)}f" if places else ""
+    fraction = f"%.{min(places, 9)}f" if places else ""
     return f"{hour}:%M{seconds}{fraction}{half[:-2]}{half and ('%p' if half.isupper() else '%P')}"
 
 
@@ -85,8 +88,11 @@ def _day_formats(dates: list[str]) -> tuple[str, ...]:
         return ()
     rows = [tokens for date in dates if len(tokens := _TOKEN.findall(date)) == len(example)]
     columns = [list(column) for column in zip(*rows, strict=True)]
+    numbers = [token for token in example if token.isdigit()]
     formats = []
     for meaning in _FIELDS.get("".join(role for role in roles if role in "YnM"), ()):
+        if "y" in meaning and len(numbers[0 if meaning[0] == "y" else -1]) < 2:
+            continue
         fields = iter(meaning)
         formats.append(
             "".join(

@@ -15,8 +15,8 @@ from manikin.schema.recognition.identifiers import varies
 KIN = r"kin|nok|mother|father|parent|guardian|carer|spouse|partner|contact|relative"
 _NAME_HEADER = (
     r"(.* )?((sur|fore|first|last|middle|given|family|maiden|nick|full|christian|preferred|f|l"
-    rf"|patient|pat|pt|person|participant|subject|client|member|child|baby|{STAFF}|{KIN})s?( s)? ?names?"
-    r"|name (first|last|given|family)|nom|prenom|nombre|apellidos?|(vor|nach)name|naam|cognome)"
+    rf"|patient|pat|pt|person|participant|subject|client|member|child|baby|{STAFF}|{KIN})"
+    r"s?( s)? ?names?|name (first|last|given|family)|nom|prenom|nombre|apellidos?|(vor|nach)name|naam|cognome)"
     r"|names?|alias"
 )
 _PERSON_HEADER = rf"{STAFF}|{KIN}|by|patient|participant|person|who|first|last"
@@ -60,7 +60,7 @@ def name(column: Column) -> Name | None:
         unlike_roles = column.share(_NOT_A_PERSON) < 0.3 and worded and capitals
         if known >= 0.3 or (unlike_roles and (count > 4 or header.ends(STAFF))):
             return Name(reason="the header names a person's role, and the cells are not roles")
-    if header.has(_THING_HEADER) and not header.ends(_PERSON_HEADER) and known < 0.9:
+    if header.has(_THING_HEADER) and not header.ends(_PERSON_HEADER):
         return None
     if (known >= 0.5 and known * count >= 2) or (count > 2 and column.share(_INITIALLED) >= 0.6):
         return Name(reason="people's names")
