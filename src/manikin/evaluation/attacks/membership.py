@@ -79,7 +79,7 @@ def _exposure(targets: Targets, hit: Flags, among: Flags | None = None) -> Estim
     among = np.ones_like(hit) if among is None else among
     members, controls = hit[among & targets.is_member], hit[among & ~targets.is_member]
     if not len(members):
-        return Estimate(0, 0, 0, 0, 0)
+        return Estimate.counted(0)
     of = len(members) * targets.cells.members // int(targets.is_member.sum())
     return exposure(int(members.sum()), len(members), int(controls.sum()), len(controls) or 1, of)
 
@@ -89,11 +89,18 @@ def _nearly_copied(comparison: Comparison, among: Flags | None = None) -> Trials
     near, equal = distances(comparison), agreements(comparison)
     targets = near.targets
     nearer = (near.real.mean(axis=1) + _TOUCHING) / (near.synthetic[:, 0] + _TOUCHING)
+    # Of what other real patients leave unmatched, a near copy matches most.
+    excess = excess_agreement(equal)
+    unmatched = (
+        sum(c.surprise[c.real[targets.rows]] for c in targets.cells.columns) - equal.synthetic[:, 0]
+    )
+    scores = {
+        "distance": (nearer, 2.0),
+        "equal values": (np.where(excess > unmatched, excess, 0), math.log(1000)),
+    }
     hits = {
-        "distance": flagged(targets.highest(nearer), targets.is_member, _STRICT, floor=2),
-        "equal values": flagged(
-            targets.highest(excess_agreement(equal)), targets.is_member, _STRICT, math.log(1000)
-        ),
+        label: flagged(targets.highest(score), targets.is_member, _STRICT, floor)
+        for label, (score, floor) in scores.items()
     }
     exposed = targets.is_member & np.logical_or(*hits.values()) & (True if among is None else among)
     return Trials(

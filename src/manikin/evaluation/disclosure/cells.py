@@ -17,6 +17,10 @@ from manikin.schema.kinds.base import Learned
 from manikin.schema.values import NO_LABEL
 
 FEWEST_PATIENTS = 50  # in each group
+TOO_FEW = (
+    f"There are too few patients to test. It takes {2 * FEWEST_PATIENTS} at the least: "
+    f"{FEWEST_PATIENTS} to learn from and {FEWEST_PATIENTS} held out."
+)
 
 
 @dataclass(frozen=True)
@@ -114,17 +118,14 @@ class Cells:
     @property
     def control_fault(self) -> str:
         """Why the holdout cannot serve as a control group, or "" where it can."""
+        if self.members + self.controls < 2 * FEWEST_PATIENTS:
+            return TOO_FEW
         if not self.controls:
             return (
                 "There is no control group. Give --holdout: real patients from the same "
                 "population whom the generator never saw."
             )
-        if min(self.members, self.controls) < FEWEST_PATIENTS:
-            return (
-                f"There are too few patients to test. It takes {2 * FEWEST_PATIENTS} at the "
-                f"least: {FEWEST_PATIENTS} to learn from and {FEWEST_PATIENTS} held out."
-            )
-        return ""
+        return TOO_FEW if min(self.members, self.controls) < FEWEST_PATIENTS else ""
 
 
 def cells_of(comparison: Comparison) -> Cells:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from manikin.evaluation.scales import Scale, angle
-from manikin.evaluation.uncertainty import Z, around
+from manikin.evaluation.uncertainty import Z, around, share_interval
 from manikin.runtime.arrays import Flags, Floats
 
 
@@ -19,6 +19,11 @@ class Estimate:
     high: float
     controls: float
     guess: float
+
+    @classmethod
+    def counted(cls, share: float) -> "Estimate":
+        """A count over every patient, to which chance adds nothing."""
+        return cls(share, share, share, controls=0.0, guess=0.0)
 
     @property
     def risk(self) -> float:
@@ -55,13 +60,14 @@ def exposure(hits: int, members: int, control_hits: int, controls: int, of: int)
     every patient was looked at and none was hit, the leak is known to be nil.
     """
     fewest, most = chance_hits(control_hits, controls, members)
-    low, high = max(hits - most, 0) / members, max(hits - fewest, 0) / members
-    if members < of:
-        low = special.betaincinv(low * members, (1 - low) * members + 1, 0.025) if low else 0.0
-        high = special.betaincinv(high * members + 1, (1 - high) * members + 1e-9, 0.975)
     rate, chance = hits / members, control_hits / controls
-    low = min(chance + low, rate) if low else min(chance + (hits - most) / members, rate)
-    return Estimate(rate, max(low, 0), min(max(chance + high, rate), 1), chance, guess=chance)
+    below, above = max(most / members - chance, 0), max(chance - fewest / members, 0)
+    if members < of:
+        # The patients who were not looked at add noise of their own.
+        leak = max(rate - chance, 0)
+        low, high = share_interval(leak, members)
+        below, above = math.hypot(below, leak - low), math.hypot(above, high - leak)
+    return Estimate(rate, max(rate - below, 0), min(rate + above, 1), chance, guess=chance)
 
 
 def chance_hits(seen: int, among: int, people: int, tail: float = 0.025) -> tuple[int, int]:

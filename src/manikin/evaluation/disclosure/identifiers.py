@@ -1,7 +1,6 @@
 """Real names, record numbers and notes in the output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -12,19 +11,12 @@ from manikin.evaluation.disclosure.cells import cells_of
 from manikin.evaluation.disclosure.check import Check, Trials
 from manikin.evaluation.disclosure.estimates import Estimate, chance_hits
 from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.runtime.arrays import Flags
 from manikin.schema.dataset import Table
 from manikin.schema.kinds.base import Learned
 
 _TAIL = 1e-4  # how seldom chance alone may trip one column
 _LONGEST_NAME = 30
-
-
-@dataclass(frozen=True)
-class Control:
-    """Real patients, and synthetic rows from a generator that never saw them."""
-
-    patients: Table
-    synthetic: Table
 
 
 def identifier_columns(table: Table) -> list[str]:
@@ -39,21 +31,23 @@ def real_identifiers(comparison: Comparison) -> Trials:
     real, synthetic, holdout = comparison.real, comparison.synthetic, comparison.holdout
     if holdout is None or cells_of(comparison).control_fault:
         return identifiers_beyond_chance([real], synthetic, [])
-    return identifiers_beyond_chance([real, holdout], synthetic, [Control(holdout, synthetic)])
+    return identifiers_beyond_chance([real, holdout], synthetic, [comparison])
 
 
 def identifiers_beyond_chance(
-    everyone: Sequence[Table], synthetic: Table, controls: Sequence[Control]
+    everyone: Sequence[Table], synthetic: Table, controls: Sequence[Comparison]
 ) -> Trials:
-    """`everyone` is the training table, then any other real patients."""
+    """`everyone` is the training table, then any other real patients.
+
+    The holdouts of `controls` show how often a value turns up without having been seen.
+    """
     real, judged = everyone[0], {}
     for name in identifier_columns(real):
         rare, made = rare_identifiers(everyone, name), plain(synthetic.frame[name])
         hits = int(holders_found(real, name, rare, made).sum())
         excess = max(hits - _most_by_chance(real, name, rare, made, controls), 0) if hits else 0
-        share = excess / real.patient_count
-        judged[name] = Estimate(share, share, share, controls=0.0, guess=0.0)
-    return Trials(judged or {"any column, since none is an identifier": Estimate(0, 0, 0, 0, 0)})
+        judged[name] = Estimate.counted(excess / real.patient_count)
+    return Trials(judged or {"any column, since none is an identifier": Estimate.counted(0)})
 
 
 def plain(cells: pl.Series) -> pl.Series:
@@ -74,7 +68,7 @@ def rare_identifiers(everyone: Sequence[Table], name: str) -> pl.Series:
     return counts.filter(pl.col("len") < MIN_PATIENTS)["value"]
 
 
-def holders_found(table: Table, name: str, rare: pl.Series, made: pl.Series) -> np.ndarray:
+def holders_found(table: Table, name: str, rare: pl.Series, made: pl.Series) -> Flags:
     """Whether each patient has a rare value that the output has too."""
     value = pl.col("value")
     found = _held(table, name).filter(value.is_in(rare.implode()), value.is_in(made.implode()))
@@ -82,18 +76,20 @@ def holders_found(table: Table, name: str, rare: pl.Series, made: pl.Series) -> 
 
 
 def _most_by_chance(
-    real: Table, name: str, rare: pl.Series, made: pl.Series, controls: Sequence[Control]
+    real: Table, name: str, rare: pl.Series, made: pl.Series, controls: Sequence[Comparison]
 ) -> int:
     """Invented names, and short numbers, often equal real ones; long numbers hardly ever do."""
     wordlike = ~rare.str.contains(r"\d") & (rare.str.len_chars() <= _LONGEST_NAME)
     is_name = wordlike.sum() > len(rare) / 2
     most = _most_by_form(rare, made.drop_nulls().unique())
-    rates = [
-        holders_found(c.patients, name, rare, plain(c.synthetic.frame[name])).mean()
-        for c in controls
+    found = [
+        holders_found(control.holdout, name, rare, plain(control.synthetic.frame[name]))
+        for control in controls
+        if control.holdout is not None
     ]
+    rates = [flags.mean() for flags in found]
     if any(rates) or is_name:
-        among = (controls[0].patients if controls else real).patient_count
+        among = len(found[0]) if found else real.patient_count
         rate = np.mean(rates) if controls else _namesakes(real, name, rare)
         most = max(
             most, chance_hits(int(np.ceil(rate * among)), among, real.patient_count, _TAIL)[1]

@@ -1,0 +1,53 @@
+"""`synthesize`."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from manikin.api.auditing import as_names
+from manikin.evaluation.comparison import Roles
+from manikin.evaluation.policy import DEFAULT_POLICY, DEFAULT_PURPOSE, load_policy
+from manikin.generators.registry import make_generator
+from manikin.runtime.randomness import choose_seed
+from manikin.studies.synth import Plan, Synthesis, run_synth
+
+
+def synthesize(
+    data: Any,
+    output: str | PathLike[str] | None = None,
+    *,
+    rows: int | None = None,
+    method: str = "boosted",
+    options: Mapping[str, object] | None = None,
+    seed: int | None = None,
+    policy: str | PathLike[str] = DEFAULT_POLICY,
+    purpose: str = DEFAULT_PURPOSE,
+    target: str | None = None,
+    sensitive: str | Sequence[str] = (),
+    time: str | None = None,
+    event: str | None = None,
+    keys: str | Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
+    origin: str = "",
+    pdf: bool = False,
+    force: bool = False,
+    **reading: Any,
+) -> Synthesis:
+    """Fit, sample and audit. `data` is a path, or a Polars or pandas frame.
+
+    The result has `.verdict`, `.findings`, `.model` and, on a pass, `.data`: a frame of the same
+    library as the input. With `output`, that folder is filled as `manikin synth` fills it.
+    `reading` takes `schema`, `patient`, `sheet`, `dictionary` and `encoding`, as `fit` does.
+    """
+    named = map(as_names, (keys, covariates))
+    plan = Plan(
+        generator=make_generator(method, options or {}),
+        policy=load_policy(str(policy)),
+        purpose=purpose,
+        seed=choose_seed(seed),
+        roles=Roles(target, as_names(sensitive), time, event, *named),
+        rows=rows,
+        origin=origin,
+    )
+    return run_synth(data, plan, reading, None if output is None else Path(output), pdf, force)

@@ -1,0 +1,76 @@
+"""Audits a method on several random halvings of the patients, and pools what they show."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from msgspec import structs
+
+from manikin.evaluation import attacks, disclosure
+from manikin.evaluation.comparison import Comparison
+from manikin.evaluation.disclosure.cells import FEWEST_PATIENTS
+from manikin.evaluation.disclosure.check import Check, Trials
+from manikin.evaluation.disclosure.estimates import spread
+from manikin.evaluation.finding import Finding
+from manikin.evaluation.policy import load_purposes
+from manikin.evaluation.runner import Metric, run_metrics
+from manikin.evaluation.scales import Scale, scale_of
+from manikin.evaluation.uncertainty import around
+from manikin.evaluation.wording import figure
+from manikin.runtime.parallel import parallel_map
+from manikin.runtime.progress import track
+
+_ENOUGH_FOR_PRIVACY = 4000  # patients, for one split to settle the checks
+_ENOUGH_FOR_FIDELITY = 2000
+_FEWEST_SPLITS, _MOST_SPLITS = 6, 20
+_POOLED_PATIENTS = 8000
+
+
+def split_count(patients: int) -> int:
+    if patients < 2 * FEWEST_PATIENTS:
+        return 0
+    if patients >= _ENOUGH_FOR_PRIVACY:
+        return 1
+    return int(np.clip(_POOLED_PATIENTS // patients, _FEWEST_SPLITS, _MOST_SPLITS))
+
+
+def measure_privacy(splits: Sequence[Comparison]) -> list[Finding]:
+    def trials(check: Check, _: Comparison) -> list[Trials]:
+        return [check.run(split) for split in splits]
+
+    checks = (*attacks.CHECKS, *disclosure.CHECKS)
+    return run_metrics([check.metric_of(partial(trials, check)) for check in checks], splits[0])
+
+
+def measure_quality(metrics: Sequence[Metric], splits: Sequence[Comparison]) -> list[Finding]:
+    """All the metrics on the first split. On a small table, those that are judged on more."""
+    findings = run_metrics(metrics, splits[0])
+    if len(splits) == 1 or 2 * splits[0].real.patient_count >= _ENOUGH_FOR_FIDELITY:
+        return findings
+    judged = {name for purpose in load_purposes().values() for name in purpose.limits}
+    again = partial(run_metrics, [metric for metric in metrics if metric.name in judged])
+    others = splits[1:_FEWEST_SPLITS]
+    repeats = [
+        f for run in track(parallel_map(again, others), "Repeating", len(others)) for f in run
+    ]
+    return [_pooled([first, *(f for f in repeats if f.name == first.name)]) for first in findings]
+
+
+def _pooled(runs: Sequence[Finding]) -> Finding:
+    first = runs[0]
+    if broken := [run for run in runs if run.status == "failed"]:
+        return broken[0]
+    measured = [(run.value, run.reference or 0.0) for run in runs if run.value is not None]
+    if len(measured) < 2 or first.status != "measured":
+        return first
+    values, references = np.array(measured).T
+    margin = spread(values - references if scale_of(first.name) is Scale.EXCESS else values)
+    value = float(values.mean())
+    return structs.replace(
+        first,
+        value=value,
+        interval=around(value, margin, 0 if values.min() >= 0 else -np.inf),
+        reference=None if first.reference is None else float(references.mean()),
+        reason=f"The mean of {len(values)} random splits is {figure(value)}. In the first: "
+        f"{first.reason}",
+    )

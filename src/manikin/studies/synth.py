@@ -1,0 +1,191 @@
+"""The main job: fit, sample and audit, and release the data only if it passes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from manikin.evaluation.comparison import Comparison, Roles
+from manikin.evaluation.disclosure.released import release_metrics
+from manikin.evaluation.policy import Policy, check_purpose
+from manikin.evaluation.runner import run_metrics
+from manikin.evaluation.splits import measure_privacy, measure_quality
+from manikin.evaluation.verdict import Judgement, judge
+from manikin.files.frames import to_frame
+from manikin.files.source import Storage
+from manikin.generators.registry import AnyGenerator
+from manikin.report.card import CARD_NAME, Provenance, file_hash, write_card
+from manikin.report.summary import closing_lines, summarise
+from manikin.report.writing import write_report
+from manikin.runtime.atomic import atomic_folder, check_output_folder
+from manikin.runtime.errors import ManikinError
+from manikin.schema.dataset import Table
+from manikin.studies.audit import QUALITY_METRICS, Audit
+from manikin.studies.inputs import Input, open_input, read_source
+from manikin.studies.matching import Match
+from manikin.studies.roles import check_roles
+from manikin.studies.synth_splits import make_splits
+from manikin.synthesis.fitting import fit_model
+from manikin.synthesis.model import Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    generator: AnyGenerator
+    policy: Policy
+    purpose: str
+    seed: int
+    roles: Roles = field(default_factory=Roles)
+    rows: int | None = None
+    origin: str = ""
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Those that may be shared, so not the seed."""
+        options = {f"Option {k}": str(v) for k, v in structs.asdict(self.generator).items()}
+        roles = {
+            role.capitalize(): names if isinstance(names, str) else ", ".join(names)
+            for role, names in asdict(self.roles).items()
+            if names
+        }
+        return {"Method": self.generator.name, **options, **roles}
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Synthesis(Audit):
+    """Synthetic rows and their audit. In a notebook it shows as the report."""
+
+    model: Model
+    table: Table
+    storage: Storage
+    file: Path | None = None
+
+    @property
+    def data(self) -> Any:
+        """The rows, if they passed: a pandas frame for pandas input, and otherwise Polars."""
+        if self.verdict != "pass":
+            raise ManikinError(
+                f"The verdict is {self.verdict}, so the data is withheld. Print the result to see "
+                "why; `.withheld` has the rows, which are not to be shared."
+            )
+        return to_frame(self.table.frame, self.storage, self.table.schema)
+
+    @property
+    def withheld(self) -> Any:
+        """The rows if they did not pass, and otherwise None."""
+        if self.verdict == "pass":
+            return None
+        return to_frame(self.table.frame, self.storage, self.table.schema)
+
+    def __repr__(self) -> str:
+        lines, rows = closing_lines(self.summary), f"{len(self.table):,} synthetic rows"
+        if self.file is None:
+            where = ".data" if self.verdict == "pass" else ".withheld; do not share them"
+            return "\n".join([*lines, f"{rows} are in {where}."])
+        if self.verdict == "pass":
+            lines.append(f"Released {rows}: {self.file}, with {CARD_NAME}.")
+        else:
+            lines.append(f"Withheld {rows}, which are not to be shared: {self.file}.")
+        report = self.file.parent.parent / "report.html"
+        lines.append(f"The report is {report}. It has figures from real rows, so keep it inside.")
+        return "\n".join(lines)
+
+
+def run_synth(
+    data: Any, plan: Plan, reading: Mapping[str, Any], folder: Path | None, pdf: bool, force: bool
+) -> Synthesis:
+    """`data` is a path or a frame, and `reading` holds the options of `open_input`."""
+    check_purpose(plan.purpose)
+    if plan.purpose == "ml" and plan.roles.target is None:
+        raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
+    opened, inputs = open_checked(data, reading, plan.roles, folder, force)
+    model = fit_model(opened.dataset, plan.generator, opened.storage, plan.seed)
+    if folder is None:
+        result = _audit(opened, model, model.sample_table(plan.rows, plan.seed), plan)[0]
+        return replace(result, inputs=inputs)
+    with atomic_folder(folder) as fresh:
+        draft, name = fresh / "withheld", f"synthetic{opened.storage.suffix}"
+        model.write(draft / name, plan.rows, plan.seed)
+        released = _read_back(draft / name, opened)
+        result, judgement, provenance = _audit(opened, model, released, plan)
+        write_card(draft, judgement, provenance)
+        write_report(result.summary, fresh, pdf)
+        place = draft.rename(fresh / "release") if result.verdict == "pass" else draft
+    return replace(result, inputs=inputs, file=folder / place.name / name)
+
+
+def open_checked(
+    data: Any, reading: Mapping[str, Any], roles: Roles, folder: Path | None, force: bool
+) -> tuple[Input, tuple[Path, ...]]:
+    """The input and the files it is read from, once the folder is known to be free to write."""
+    sources = data, reading.get("schema"), reading.get("dictionary")
+    inputs = tuple(Path(source) for source in sources if isinstance(source, str | Path))
+    if folder is not None:
+        check_output_folder(folder, force=force, inputs=inputs)
+    opened = open_input(data, **reading)
+    check_roles(roles, opened.dataset.table)
+    return opened, inputs
+
+
+def about_input(opened: Input, seed: int) -> dict[str, Any]:
+    """For the report alone: these must never reach a release."""
+    if opened.path is None:
+        return {"Input": "a data frame", "Seed": seed}
+    return {"Input": str(opened.path), "Input SHA-256": file_hash(opened.path), "Seed": seed}
+
+
+def _read_back(path: Path, opened: Input) -> Table:
+    storage, real = opened.storage, opened.dataset.table
+    encoding = storage.dialect.encoding if storage.format == "delimited" else None
+    source = read_source(path, encoding=encoding)
+    if source.frame.width != real.frame.width:
+        raise ManikinError(
+            "The synthetic file reads back with other columns, so it cannot be checked. Give the "
+            "input as CSV with a header, or as Parquet."
+        )
+    names = dict(zip(real.frame.columns, source.frame.columns, strict=True))
+    return Match(source, names, [], []).table(real)
+
+
+def _audit(
+    opened: Input, model: Model, released: Table, plan: Plan
+) -> tuple[Synthesis, Judgement, Provenance]:
+    real = opened.dataset.table
+    final = Comparison(real, released, None, plan.roles, plan.seed)
+    splits, decoys = make_splits(opened, plan.generator, final)
+    audited = splits or [final]
+    findings = [
+        *measure_privacy(audited),
+        *run_metrics(release_metrics(decoys), final),
+        *measure_quality(QUALITY_METRICS, audited),
+    ]
+    judgement = judge(findings, plan.policy, plan.purpose, audited[0])
+    notes = [*opened.notes, *model.protections(), *_on_fits(splits)]
+    about = {**about_input(opened, plan.seed), **plan.settings, "notes": notes}
+    summary = summarise(audited[0], judgement, about)
+    provenance = Provenance(
+        plan.origin,
+        real.patient_count,
+        real.schema,
+        {**plan.settings, "Policy": judgement.policy, "Purpose": plan.purpose},
+        model.protections(),
+        len(splits),
+        len(released),
+    )
+    return (
+        Synthesis(summary, model=model, table=released, storage=opened.storage),
+        judgement,
+        provenance,
+    )
+
+
+def _on_fits(splits: Sequence[Comparison]) -> list[str]:
+    if not splits:
+        return []
+    pooled = f" The privacy figures pool {len(splits)} such splits." if len(splits) > 1 else ""
+    return [
+        "The released file was learned from all the patients. Checks that name it were run on it; "
+        f"all other figures come from a fit to half of them, with the other half held out.{pooled}"
+    ]
