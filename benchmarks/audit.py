@@ -86,9 +86,8 @@ def speed(folder, peer, *tables):
             found = measure(comparison, SCORES)
             ours.append(time.perf_counter() - start)
         mine, other = np.median(ours), np.median(theirs)
-        print(
-            f"{Path(path).name}\n  scores: {mine:.2f} s, SDMetrics {other:.2f} s: {other / mine:.1f}x"
-        )
+        print(Path(path).name)
+        print(f"  scores: {mine:.2f} s, SDMetrics {other:.2f} s: {other / mine:.1f}x")
         agreement(comparison, found, peers)
         whole_audit(real, synthetic, folder / "holdout.csv", folder)
 
@@ -108,6 +107,7 @@ def agreement(comparison, found, peers):
         for c in real.columns
         if not c.numeric and not comparison.real.frame[c.name].has_nulls()
     ]
+    # It also correlates pairs that share under ten rows, for which Manikin gives 0.
     scores, distances = peers["columns"], by_column(found["column_distance"])
     gaps = {
         "KS": [
@@ -115,7 +115,7 @@ def agreement(comparison, found, peers):
         ],
         "total variation": [1 - distances[name] - scores[name] for name in full],
         "Pearson's r": [
-            pairs[name] - r for name, r in peers["correlations"].items() if name in pairs
+            pairs[name] - r for name, r in peers["correlations"].items() if pairs.get(name)
         ],
     }
     for name, values in gaps.items():

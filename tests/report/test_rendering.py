@@ -12,6 +12,7 @@ from ward import shuffled, ward
 
 import manikin
 from manikin.report.summary import Summary
+from manikin.report.writing import to_html, to_pdf
 
 MARKUP = "<img src=x onerror=document.title=1>"
 TYPST = '#panic("x") $a^$ *b* ]'
@@ -81,6 +82,18 @@ def test_the_json_has_the_promised_fields(audit, folder):
     promised = {"name", "status", "outcome", "value", "interval", "reference", "reason"}
     assert all(promised <= set(finding) for finding in report["findings"])
     assert msgspec.json.decode(written, type=Summary).variables == audit.summary.variables
+
+
+def test_a_report_on_a_method_has_nothing_to_sign(audit):
+    found = tuple(f for f in audit.summary.findings if f.area == "privacy")
+    words = {"title": "Attack", "subject": "A method.", "purpose": "", "worst": ()}
+    summary = msgspec.structs.replace(
+        audit.summary, findings=found, variables=(), tables={}, **words
+    )
+    page = to_html(summary)
+    assert "<h1>Attack</h1>" in page and "#privacy" in page
+    assert not any(part in page for part in ("Sign-off", "Good for", "#columns", "#fidelity"))
+    assert to_pdf(summary).startswith(b"%PDF")
 
 
 def test_two_hundred_columns_stay_small_with_the_worst_first(tmp_path):

@@ -34,6 +34,7 @@ class Extent:
     real_rows: int | None = None
     synthetic_rows: int | None = None
     columns: int | None = None
+    halves: bool = False  # set one half of the real rows against the other
 
 
 @dataclass
@@ -53,13 +54,12 @@ class Comparison:
     roles: Roles
     seed: int
     extent: Extent = field(default_factory=Extent)
-    whole: Table | None = None  # where `real` is a part of the real table: all of it, for its bins
     _slots: dict[object, _Slot] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def is_control(self) -> bool:
-        """Whether the holdout stands in for the synthetic rows, so only the value is wanted."""
-        return self.synthetic is self.holdout
+        """Whether real rows stand in for the synthetic ones, so only the value is wanted."""
+        return self.synthetic is self.holdout or self.extent.halves
 
     def once(self, build: Callable[..., Result], *arguments: object) -> Result:
         """`build(*arguments)`, computed once for all metrics, whichever thread asks first."""

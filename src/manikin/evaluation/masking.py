@@ -20,9 +20,8 @@ Witnesses = Sequence[Sequence[set[int]]]
 
 def is_few(flags: Flags, patients: Integers | None) -> bool:
     """Whether the flagged rows belong to one to four patients."""
-    if patients is None:
-        return 0 < np.count_nonzero(flags) < MIN_PATIENTS
-    return 0 < np.count_nonzero(np.bincount(patients[flags])) < MIN_PATIENTS
+    rows = flags if patients is None else np.bincount(patients[flags])
+    return 0 < int(np.count_nonzero(rows)) < MIN_PATIENTS
 
 
 def shown_share(flags: Flags, patients: Integers | None) -> str:

@@ -76,7 +76,7 @@ def _maximise(
     weights, step, best = np.zeros(size), np.zeros(size), -np.inf
     for _ in range(50):
         fit, slope, information = evaluate(weights)
-        fit -= penalty * weights @ weights / 2
+        fit -= penalty * float(weights @ weights) / 2
         information = information + penalty * np.eye(size)
         if fit < best:
             step /= 2

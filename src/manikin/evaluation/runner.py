@@ -10,7 +10,6 @@ from msgspec import structs
 from manikin.evaluation.comparison import Comparison, Extent
 from manikin.evaluation.finding import Area, Finding, NotApplicable, skipped
 from manikin.evaluation.samples import compared_columns, row_limit
-from manikin.evaluation.sampling import split_in_two
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import track
 
@@ -73,14 +72,11 @@ def _reference(metric: Metric, comparison: Comparison, extent: Extent) -> float 
     power = _NOISE_POWER.get(metric.sizing)
     if comparison.holdout is not None:
         control = replace(comparison, synthetic=comparison.holdout)
-    elif power and comparison.real.patient_count > 1:
-        most = 2 * row_limit(comparison.real)
-        first, second = comparison.once(split_in_two, comparison.real, comparison.seed, most)
-        halved = replace(comparison, real=first, whole=comparison.real)
-        control = replace(halved, synthetic=second, holdout=second)
+        own = _extent(metric, control, comparison)
+    elif power:
+        control, own = comparison, replace(extent, halves=True)
     else:
         return None
-    own = _extent(metric, control, comparison)
     try:
         value = metric.measure(replace(control, extent=own)).value
     except NotApplicable:
@@ -89,6 +85,8 @@ def _reference(metric: Metric, comparison: Comparison, extent: Extent) -> float 
 
 
 def _noise(extent: Extent) -> float:
+    if extent.halves:
+        return 4 / (extent.real_rows or 1)
     return sum(1 / rows for rows in (extent.real_rows, extent.synthetic_rows) if rows)
 
 

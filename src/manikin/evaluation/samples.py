@@ -38,6 +38,13 @@ class Sample:
         arrays = self.numbers[:, rows], self.labels[:, rows], self.coarse[:, rows]
         return Sample(self.columns, *arrays, self.patients[rows])
 
+    def split(self, near: int) -> tuple["Sample", "Sample"]:
+        """In two, between patients, at about the row `near`."""
+        cut = int(np.searchsorted(self.patients, self.patients[near]))
+        if not cut:
+            raise NotApplicable("One patient has most of the rows.")
+        return self.take(slice(cut)), self.take(slice(cut, None))
+
     def keep(self, positions: Sequence[int]) -> "Sample":
         at = list(positions)
         columns = tuple(self.columns[i] for i in at)
@@ -111,16 +118,15 @@ def compared_columns(table: Table) -> list[str]:
 def samples(comparison: Comparison) -> tuple[Sample, Sample]:
     """The real and the synthetic rows, as many as the metric is to use."""
     extent = comparison.extent
-    return (
-        sample_of(comparison, comparison.real, extent.real_rows),
-        sample_of(comparison, comparison.synthetic, extent.synthetic_rows),
-    )
+    real = sample_of(comparison, comparison.real, extent.real_rows)
+    if extent.halves:
+        return real.split(len(real) // 2)
+    return real, sample_of(comparison, comparison.synthetic, extent.synthetic_rows)
 
 
 def sample_of(comparison: Comparison, table: Table, rows: int | None) -> Sample:
     once, seed = comparison.once, comparison.seed
-    real = comparison.real if comparison.whole is None else comparison.whole
-    columns = once(_describe, once(drawn_rows, real, seed), real)
+    columns = once(_describe, once(drawn_rows, comparison.real, seed), comparison.real)
     if not columns:
         raise NotApplicable("Every column identifies people or is empty, so none is compared.")
     whole = once(_encode, once(drawn_rows, table, seed), columns)

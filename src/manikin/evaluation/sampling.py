@@ -16,10 +16,3 @@ def shuffled_rows(table: Table, seed: int) -> Integers:
         return rows
     turn = random.permutation(table.patient_count)[table.patients[rows]]
     return rows[np.argsort(turn, kind="stable")]
-
-
-def split_in_two(table: Table, seed: int, most_rows: int) -> tuple[Table, Table]:
-    """Two halves of the patients, from at most `most_rows` rows."""
-    part = table.take(shuffled_rows(table, seed)[:most_rows])
-    first = part.folds(2, stream(seed, "halves")) == 0
-    return part.take(first), part.take(~first)

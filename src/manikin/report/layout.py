@@ -63,14 +63,18 @@ _LABELS = {"pass": "pass", "fail": "fail", "inconclusive": "not settled"}
 def lay_out(summary: Summary, room: Room) -> Block:
     headline, meaning = _VERDICTS[summary.verdict]
     worst = [_entry(summary.finding(name), room) for name in summary.worst]
+    terms = {"Policy": summary.policy, "Purpose": summary.purpose}
+    areas = [area for area in _AREAS if any(f.area == area for f in summary.findings)]
     charted = [variable for variable in summary.variables if variable.chart]
     return {
         "date": summary.date,
-        "subject": _subject(summary),
+        "title": summary.title,
+        "subject": summary.subject or _subject(summary),
         "verdict": summary.verdict,
         "headline": headline,
-        "meaning": meaning,
-        "terms": f"Policy: {summary.policy}. Purpose: {summary.purpose}.",
+        "meaning": summary.meaning or meaning,
+        "terms": " ".join(f"{label}: {name}." for label, name in terms.items() if name),
+        "is_release": bool(summary.purpose),
         "uses": [
             ("Good for", summary.fit_for or ["No use has been shown to be safe and sound."]),
             ("Not good for", summary.unfit_for),
@@ -83,10 +87,12 @@ def lay_out(summary: Summary, room: Room) -> Block:
         "handling": "Keep this report inside your organisation: its figures come from real records."
         " A pass is evidence for a decision, not proof that the data is anonymous.",
         "guide": _guide(summary),
-        "sections": [_section(area, summary, room) for area in _AREAS],
+        "sections": [_section(area, summary, room) for area in areas],
         "columns_lead": _columns_lead(len(charted), room),
         "columns": [_column(variable, room) for variable in charted[: room.column_charts]],
-        "overview": _table(_overview(summary), room.rows_of_analyses * 3, room),
+        "overview": _table(_overview(summary), room.rows_of_analyses * 3, room)
+        if summary.variables
+        else None,
         "about": [
             (label, _sentences(fact)) for label, fact in _about(summary).items() if fact != []
         ],
@@ -106,8 +112,8 @@ def _subject(summary: Summary) -> str:
 
 def _guide(summary: Summary) -> str:
     reference = (
-        "A reference is what real patients who were held out score in place of the synthetic rows."
-        if "holdout" in summary.tables
+        "A reference is what real patients score whom the generator never saw."
+        if "holdout" in summary.tables or "synthetic" not in summary.tables
         else "There was no holdout, so most figures have no reference. Those that have one take it"
         " from two halves of the real rows."
     )

@@ -9,12 +9,12 @@
   inconclusive: (rgb("#8a5d00"), rgb("#fbf3df")),
 )
 
-#set document(title: "Synthetic data audit")
+#set document(title: report.title)
 #set text(font: "Libertinus Serif", size: 10.5pt, fill: rgb("#1d2733"), lang: "en", region: "gb")
 #set par(spacing: 0.8em)
 #set page(paper: "a4", margin: (x: 21mm, top: 20mm, bottom: 22mm), footer: context {
   set text(size: 8.5pt, fill: muted)
-  [Synthetic data audit · #report.date · #report.headline #h(1fr) #counter(page).display("1 of 1", both: true)]
+  [#report.title · #report.date · #report.headline #h(1fr) #counter(page).display("1 of 1", both: true)]
 })
 #show heading: set text(size: 19pt, weight: "semibold")
 #show heading: set block(above: 1.6em, below: 0.7em)
@@ -50,7 +50,7 @@
   block(above: 0.5em, picture(found.svg, width: if found.small { 100% } else { 92% }))
 })
 
-#text(size: 26pt, weight: "semibold")[Synthetic data audit]
+#text(size: 26pt, weight: "semibold")[#report.title]
 #block(above: 1em, text(fill: muted, report.subject))
 #let (ink, tint) = tones.at(report.verdict)
 #block(above: 1.4em, width: 100%, fill: tint, stroke: (left: 3pt + ink), inset: 13pt, grid(
@@ -63,8 +63,8 @@
   block(width: 100%, stroke: (top: 2pt + ink), inset: (top: 7pt),
     [#strong(section.title) \ #text(fill: ink, section.tally.text)])
 })))
-#block(above: 2em, grid(columns: (1fr, 1fr), column-gutter: 18pt,
-  ..report.uses.map(((title, items)) => kicker(title) + list(..items))))
+#if report.is_release { block(above: 2em, grid(columns: (1fr, 1fr), column-gutter: 18pt,
+  ..report.uses.map(((title, items)) => kicker(title) + list(..items)))) }
 #kicker(report.worst_title)
 #enum(spacing: 0.9em, ..report.worst.map(entry => [#strong(entry.title) #badge(entry) \ #entry.reason]))
 #if report.advice.len() > 0 {
@@ -72,13 +72,13 @@
   list(..report.advice)
 }
 #v(1fr)
-#block(width: 100%, breakable: false, stroke: rule, inset: 12pt, {
+#if report.is_release { block(width: 100%, breakable: false, stroke: rule, inset: 12pt, {
   kicker[Sign-off]
   for decision in report.decisions [#box(width: 8pt, height: 8pt, stroke: 0.6pt) #h(2pt) #decision #h(18pt)]
   v(24pt)
   grid(columns: (3fr, 3fr, 3fr, 2fr), column-gutter: 12pt, stroke: (top: 0.6pt), inset: (top: 4pt),
     ..report.signatures.map(small))
-})
+}) }
 #small(report.handling)
 #pagebreak()
 
@@ -118,6 +118,7 @@
   }
 }
 
+#if report.overview != none [
 #heading[Columns]
 #block(sticky: true, text(fill: muted, report.columns_lead) + key)
 #grid(columns: (1fr,) * 3, gutter: 14pt, ..report.columns.map(column => block(breakable: false, {
@@ -127,6 +128,7 @@
   block(above: 0.5em, picture(column.svg, width: 100%))
 })))
 #detail(report.overview)
+]
 
 #heading[About this audit]
 #grid(columns: (1fr, 3fr), gutter: 9pt,

@@ -40,6 +40,9 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     manikin: str
     date: str
+    title: str = "Synthetic data audit"
+    subject: str = ""  # what was examined, where it is not one synthetic table
+    meaning: str = ""  # what the verdict means, where it is not about sharing that table
     verdict: Outcome
     policy: str
     purpose: str
@@ -142,6 +145,6 @@ def closing_lines(summary: Summary) -> list[str]:
     """The summary for a terminal."""
     lines = [f"Verdict: {summary.verdict} (policy {summary.policy}, purpose {summary.purpose})"]
     for finding in map(summary.finding, summary.worst):
-        if finding.outcome != "pass":
+        if finding.outcome != "pass" and finding.reason not in " ".join(summary.advice):
             lines.append(f"  {finding.title}: {finding.reason}")
     return [*lines, *(f"  {sentence}" for sentence in summary.advice)]

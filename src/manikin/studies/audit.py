@@ -154,6 +154,7 @@ def _withhold(judgement: Judgement, unmatched: list[str]) -> Judgement:
     return structs.replace(
         judgement,
         verdict="fail" if judgement.verdict == "fail" else "inconclusive",
+        privacy="fail" if judgement.privacy == "fail" else "inconclusive",
         findings=(finding, *judgement.findings),
         fit_for=(),
         advice=(*judgement.advice, f"{finding.title}: {finding.remedy}"),

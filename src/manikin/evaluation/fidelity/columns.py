@@ -36,7 +36,7 @@ def wasserstein(real: Sample, synthetic: Sample, position: int) -> Sequence[floa
     if (curves := _gap_between_curves(real, synthetic, position)) is None:
         return None
     steps, gaps = curves
-    return (np.diff(steps) @ gaps[:-1] / column.spread,)
+    return (float(np.diff(steps) @ gaps[:-1]) / column.spread,)
 
 
 def chi_squared(real: Sample, synthetic: Sample, position: int) -> Sequence[float] | None:

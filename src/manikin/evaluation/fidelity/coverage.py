@@ -13,7 +13,6 @@ from manikin.evaluation.uncertainty import share_interval
 from manikin.evaluation.wording import detail, listed, percent
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Flags
-from manikin.schema.dataset import Table
 from manikin.schema.rules.check import broken_rows
 
 _RARE_SHARE = 0.05
@@ -41,7 +40,7 @@ def missing_values(comparison: Comparison) -> Finding:
 
 def _missing_cells(table: Sample) -> str:
     flags = np.array([table.missing(i) for i in range(len(table.columns))])
-    if is_few(flags.any(axis=0), table.patients):
+    if is_few(_in_any(flags), table.patients):
         return f"those of {FEW} patients"
     # The cells of columns whose share is hidden must not follow by subtraction.
     hidden = [side for row in flags for side in (row, ~row) if is_few(side, table.patients)]
@@ -116,14 +115,17 @@ def broken_rules(comparison: Comparison) -> Finding:
         comparison.once(drawn_rows, t, comparison.seed) for t in (comparison.synthetic, control)
     ]
     broken = [np.array([broken_rows(rule, table) for rule in rules]) for table in tables]
-    shares = [_breaking(flags, table) for flags, table in zip(broken, tables, strict=True)]
+    shares = [
+        masked_share(_in_any(flags), table.patients)
+        for flags, table in zip(broken, tables, strict=True)
+    ]
     rows = [
         (rules[i].holds, *(shown_share(broken[t][i], tables[t].patients) for t in (0, 1)))
         for i in np.argsort(-broken[0].sum(axis=1), kind="stable")
     ]
     reason = f"Every synthetic row keeps the real table's rules ({len(rules)} checked)."
     if broken[0].any():
-        share = shown_share(broken[0].any(axis=0), tables[0].patients)
+        share = shown_share(_in_any(broken[0]), tables[0].patients)
         reason = f"Synthetic rows that break a rule: {share}. Most often broken: {rows[0][0]}."
     return Finding(
         value=shares[0],
@@ -134,8 +136,8 @@ def broken_rules(comparison: Comparison) -> Finding:
     )
 
 
-def _breaking(by_rule: Flags, table: Table) -> float:
-    return masked_share(by_rule.any(axis=0), table.patients)
+def _in_any(flags: Flags) -> Flags:
+    return np.logical_or.reduce(flags)
 
 
 METRICS = (

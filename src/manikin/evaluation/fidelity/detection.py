@@ -28,6 +28,10 @@ _LISTED_COLUMNS = 10
 Detector = Callable[[Sample, Floats, Flags, Floats], tuple[Floats, Floats]]
 
 
+def _by_column(like: Sample, parts: Floats) -> Floats:
+    return np.bincount(like.owners, parts).astype(float)
+
+
 def _trees(like: Sample, rows: Floats, fake: Flags, test: Floats) -> tuple[Floats, Floats]:
     booster = train_trees(like, rows, fake, objective="binary")
     scores = np.asarray(booster.predict(test, num_threads=1))
@@ -36,7 +40,7 @@ def _trees(like: Sample, rows: Floats, fake: Flags, test: Floats) -> tuple[Float
 
 def _logistic(like: Sample, rows: Floats, fake: Flags, test: Floats) -> tuple[Floats, Floats]:
     weights = fit_logistic(rows, fake, penalty=1.0)[0][1:]
-    return test @ weights, np.bincount(like.owners, weights**2 * rows.var(axis=0))
+    return test @ weights, _by_column(like, weights**2 * rows.var(axis=0))
 
 
 def _svm(like: Sample, rows: Floats, fake: Flags, test: Floats) -> tuple[Floats, Floats]:
@@ -50,7 +54,7 @@ def _svm(like: Sample, rows: Floats, fake: Flags, test: Floats) -> tuple[Floats,
     pulls = kernel(test, support) * machine.dual_coef_
     scores = pulls.sum(axis=1)
     slopes = pulls @ support - scores[:, None] * test
-    return scores, np.bincount(like.owners, np.square(slopes).mean(axis=0) * variance)
+    return scores, _by_column(like, np.square(slopes).mean(axis=0) * variance)
 
 
 def _cross_validate(detector: Detector, real: Sample, other: Sample) -> tuple[float, Floats]:

@@ -21,7 +21,7 @@ from manikin.runtime.arrays import Floats, Integers
 
 PAIR_COLUMNS = 200
 LISTED_PAIRS = 25
-_PLOTTED_PAIRS = 6
+_PLOTTED_PAIRS, _PLOTTED_ROWS = 6, 10_000
 _STANDS_OUT = 0.02
 _LEAST_PATIENTS = 10
 _FOLDS = len(HALVES)
@@ -88,20 +88,18 @@ def _distances(comparison: Comparison, *, pairs: bool) -> _Distances:
         tables.append(sample_of(comparison, comparison.holdout, len(synthetic)))
     if min(table.patient_count for table in tables) < _LEAST_PATIENTS:
         raise NotApplicable(f"It needs at least {_LEAST_PATIENTS} patients in each table.")
-    # Without a holdout, halves of the real rows show what chance does, once rescaled for size.
-    scale = np.sqrt((1 / len(real) + 1 / len(synthetic)) * len(real) / 4)
-    if comparison.holdout is None:
-        first = real.patients < real.patient_count // 2
-        tables += [real.take(first), real.take(~first)]
+    # Without a holdout, chance is the gap between all the real rows and half of them, rescaled.
+    scale = np.sqrt(1 + len(real) / len(synthetic))
     count = _pair_counts if pairs else _column_counts
     values, references = [], []
     for counts in zip(*map(count, tables), strict=True):
-        shares = [_shares(block) for block in counts]
-        values.append(_half_gap(shares[0], shares[1]))
-        if comparison.holdout is None:
-            references.append(_half_gap(shares[2], shares[3]) * scale)
+        first, second, *held = map(_shares, counts)
+        values.append(_half_gap(first, second))
+        if held:
+            references.append(_half_gap(first, held[0]))
         else:
-            references.append(_half_gap(shares[0], shares[2]))
+            chance = _half_gap(first[:, :1], first[:, 1:]).mean(axis=1, keepdims=True)
+            references.append(scale * chance)
     return _Distances(np.concatenate(values), np.concatenate(references))
 
 
@@ -112,7 +110,7 @@ def _shares(by_fold: Integers) -> Floats:
 
 
 def _half_gap(first: Floats, second: Floats) -> Floats:
-    return np.abs(first - second).sum(axis=2).astype(np.float64) / 2
+    return np.einsum("tfc->tf", np.abs(first - second)).astype(np.float64) / 2
 
 
 def _column_counts(sample: Sample) -> Iterator[Integers]:
@@ -130,16 +128,27 @@ def _pair_counts(sample: Sample) -> Iterator[Integers]:
 def joint_counts(sample: Sample, folds: int) -> Iterator[Integers]:
     """For each column in turn, its tables with all later ones: (later columns, folds, cells)."""
     width = max(column.size for column in sample.columns)
-    codes, fold = sample.coarse.astype(np.uint16), sample.patients % folds
+    fold, by_row = sample.patients % folds, np.ascontiguousarray(sample.coarse.T)
+    totals = [np.bincount(fold * width + codes, minlength=folds * width) for codes in sample.coarse]
+    margins = np.reshape(totals, (-1, folds, width))
     for i, column in enumerate(sample.columns[:-1]):
-        cells = column.size * width
-        start = (fold * cells + codes[i] * width).astype(np.uint16)
-        counts = [np.bincount(start + later, minlength=folds * cells) for later in codes[i + 1 :]]
-        yield np.stack(counts).reshape(-1, folds, cells)
+        # Rows with the commonest code, often most of them, follow by subtraction.
+        commonest = margins[i].sum(axis=0).argmax()
+        rows = np.flatnonzero(sample.coarse[i] != commonest)
+        shape = len(margins) - i - 1, folds, column.size, width
+        start = ((fold[rows] * column.size + by_row[rows, i]) * width).astype(np.uint16)
+        later = np.ascontiguousarray(by_row[rows, i + 1 :].T) + start
+        found = [np.bincount(cells, minlength=folds * column.size * width) for cells in later]
+        counts = np.reshape(found, shape)
+        counts[:, :, commonest] = margins[i + 1 :] - counts.sum(axis=2)
+        yield counts.reshape(*shape[:2], -1)
 
 
 def _pair_plots(comparison: Comparison, real: Sample, pairs: Integers) -> tuple[Chart, ...]:
-    tables = real, sample_of(comparison, comparison.synthetic, None)
+    first, second = (
+        sample_of(comparison, t, _PLOTTED_ROWS) for t in (comparison.real, comparison.synthetic)
+    )
+    tables = first, second
     plots: list[Chart] = []
     numeric = np.array([column.numeric and column.bins > 2 for column in real.columns])
     for pair in pairs[numeric[pairs].all(axis=1)][:_PLOTTED_PAIRS]:

@@ -81,8 +81,9 @@ def record_linkage(comparison: Comparison) -> Finding:
     others = [name for name in compared_columns(real) if name not in roles.sensitive]
     if not (names := list(roles.keys) or others[:_DEFAULT_KEYS]):
         raise NotApplicable("There is no column to link on.")
-    first, second = (np.zeros(len(table), np.uint64) for table in (real, synthetic))
-    rows = []
+    first: Integers = np.zeros(len(real), np.uint64)
+    second: Integers = np.zeros(len(synthetic), np.uint64)
+    rows: list[tuple[Cell, ...]] = []
     steps = zip(names, _column_keys(real, names), _column_keys(synthetic, names), strict=True)
     for name, mine, theirs in steps:
         first, second = first + mine, second + theirs

@@ -42,7 +42,7 @@ def train_on_synthetic(comparison: Comparison) -> Finding:
     if len(real.columns) < 2:
         raise NotApplicable("There is no other column to predict it from.")
     if comparison.holdout is None:
-        real, test = _split(real, len(real) * 2 // 3)
+        real, test = real.split(len(real) * 2 // 3)
     else:
         test = sample_of(comparison, comparison.holdout, _ROWS)
     size = min(len(real), len(synthetic))
@@ -63,15 +63,10 @@ def train_on_synthetic(comparison: Comparison) -> Finding:
     )
 
 
-def _split(sample: Sample, about: int) -> tuple[Sample, Sample]:
-    first = sample.patients < sample.patients[about]
-    return sample.take(first), sample.take(~first)
-
-
 def _reference(real: Sample, holdout: Sample, position: int) -> float | None:
     """The same contest between real and holdout rows, tested on the rest of the real ones."""
-    train, test = _split(real, min(len(holdout), len(real) // 2))
     try:
+        train, test = real.split(min(len(holdout), len(real) // 2))
         scores, _ = _contest(train, holdout.take(slice(len(train))), test, position)
     except NotApplicable:
         return None
@@ -98,7 +93,7 @@ def _contest(
         ]
 
     folds: Integers = np.unique(test.patients, return_inverse=True)[1] % len(HALVES)
-    gaps = np.array([np.subtract(*scores(half[folds])) for half in HALVES[1:]])
+    gaps = np.diff([scores(half[folds]) for half in HALVES[1:]]).ravel()
     return scores(slice(None)), _WIDENING * half_sample_margin(gaps)
 
 

@@ -110,7 +110,7 @@ def _effects(first: Floats, second: Floats) -> str:
 def interval_overlap(first: Floats, second: Floats) -> Floats:
     """Karr's measure, for rows of (low, middle, high): the shared part of each, averaged."""
     shared = np.minimum(first[:, 2], second[:, 2]) - np.maximum(first[:, 0], second[:, 0])
-    return sum(shared.clip(0) / (ends[:, 2] - ends[:, 0]) for ends in (first, second)) / 2
+    return np.mean([shared.clip(0) / (ends[:, 2] - ends[:, 0]) for ends in (first, second)], 0)
 
 
 def _choose_terms(comparison: Comparison, real: Sample) -> list[Term]:

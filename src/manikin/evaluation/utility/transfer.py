@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from manikin.evaluation.comparison import Comparison, Roles
-from manikin.evaluation.finding import Finding, NotApplicable
+from manikin.evaluation.finding import Cell, Finding, NotApplicable
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.samples import Sample, choose_columns, samples
 from manikin.evaluation.utility.prediction import outcome_rows, r_squared
@@ -124,7 +124,7 @@ def cross_dataset_validation(comparison: Comparison) -> Finding:
     lost = {name: (s[0] - s[1] + s[3] - s[2]) / 2 for name, s in scores.items()}
     names = sorted(lost, key=lambda name: -lost[name])
     header = "Real to real", "Synthetic to real", "Real to synthetic", "Synthetic to synthetic"
-    rows = [(name, *scores[name]) for name in names]
+    rows: list[tuple[Cell, ...]] = [(name, *scores[name]) for name in names]
     return Finding(
         value=float(np.mean(list(lost.values()))),
         reason=f"Most is lost in predicting {names[0]} ({figure(lost[names[0]])}).",
