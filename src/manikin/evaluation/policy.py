@@ -31,6 +31,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     about: str = ""
     based_on: str | None = None
     limits: dict[str, Limit] = {}
+    shadow: Limit | None = None  # for the attacks on a method
 
 
 class Purpose(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,11 +57,10 @@ def load_policy(name_or_path: str | Path = DEFAULT_POLICY) -> Policy:
             raise unknown("check", check, base.limits)
         if limit.sensitive is not None and limit.sensitive > limit.limit:
             raise ManikinError(f"In {path}, {check} is looser for sensitive columns. Lower it.")
-    limits = base.limits | own.limits
     # Edited limits must not be signed off under a shipped policy's name.
-    edited = own.name in POLICIES and limits != load_policy(own.name).limits
-    name = f"{own.name} (edited)" if edited else own.name
-    return msgspec.structs.replace(own, name=name, limits=limits)
+    name = f"{own.name} (edited)" if own.name.casefold() in POLICIES else own.name
+    limits, shadow = base.limits | own.limits, own.shadow or base.shadow
+    return msgspec.structs.replace(own, name=name, limits=limits, shadow=shadow)
 
 
 def load_purposes() -> dict[str, Purpose]:

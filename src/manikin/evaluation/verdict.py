@@ -1,7 +1,7 @@
 """Sets each finding against its limit, and the audit against a policy and a purpose."""
 
-import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import msgspec
 from msgspec import structs
@@ -10,7 +10,7 @@ from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.finding import Finding, Outcome
 from manikin.evaluation.policy import Limit, Policy, Purpose, check_purpose, load_purposes
 from manikin.evaluation.scales import scale_of
-from manikin.evaluation.verdict_advice import NEVER_FIT_FOR, REMEDIES, advise
+from manikin.evaluation.verdict_advice import NEVER_FIT_FOR, advise, more_evidence, remedy_for
 
 # The checks that are rerun on a released file, and the limits that hold them.
 RELEASE_LIMITS = {
@@ -26,13 +26,19 @@ _ROUNDING = 1e-9
 class Judgement(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Outcome
     privacy: Outcome  # the verdict on the policy alone
-    fidelity: Outcome  # and on the purpose alone
     findings: tuple[Finding, ...]
     policy: str
-    purpose: str
-    fit_for: tuple[str, ...]
-    unfit_for: tuple[str, ...]
+    purpose: str = ""
+    fit_for: tuple[str, ...] = ()
+    unfit_for: tuple[str, ...] = ()
     advice: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    amount: int
+    unit: str
+    sensitive: bool = False  # whether sensitive columns were named
 
 
 def judge(
@@ -43,15 +49,18 @@ def judge(
     limits = policy.limits | {name: policy.limits[like] for name, like in RELEASE_LIMITS.items()}
     absent = [name for name in policy.limits if all(f.name != name for f in findings)]
     findings = [*findings, *map(_not_run, absent)]
+    held_out = 0 if comparison.holdout is None else comparison.holdout.patient_count
+    patients = comparison.real.patient_count + held_out
+    evidence = _Evidence(patients, "real patients", bool(comparison.roles.sensitive))
 
-    private = {f.name: _held(f, limits[f.name], comparison) for f in findings if f.name in limits}
+    private = {f.name: _held(f, limits[f.name], evidence) for f in findings if f.name in limits}
     privacy = _overall(f.outcome for f in private.values())
     if privacy == "pass" and comparison.holdout is None:
         privacy = "inconclusive"
-    faithful = _for_purpose(findings, chosen, comparison)
+    faithful = _for_purpose(findings, chosen, evidence)
     fidelity = _fitness(faithful, chosen)
     fitness = {
-        name: _fitness(_for_purpose(findings, other, comparison), other)
+        name: _fitness(_for_purpose(findings, other, evidence), other)
         for name, other in purposes.items()
     }
     fit = [name for name in purposes if fitness[name] == "pass"] if privacy == "pass" else []
@@ -64,16 +73,34 @@ def judge(
         ),
     ]
     judged = private | faithful
+    # While privacy stands in the way, likeness that is merely unsettled is beside the point.
+    causes = private if privacy != "pass" and fidelity != "fail" else judged
     return Judgement(
         verdict=_overall([privacy, fidelity]),
         privacy=privacy,
-        fidelity=fidelity,
         findings=tuple(judged.get(f.name, f) for f in findings),
         policy=policy.name,
         purpose=purpose,
         fit_for=tuple(purposes[name].use for name in fit),
         unfit_for=(*unfit, *NEVER_FIT_FOR),
-        advice=advise(list(judged.values()), fit if fidelity != "pass" else []),
+        advice=advise(list(causes.values()), fit if fidelity != "pass" else []),
+    )
+
+
+def judge_method(
+    findings: Sequence[Finding], policy: Policy, required: Sequence[str], models: int
+) -> Judgement:
+    """The verdict on shadow attacks, which has no purpose to meet."""
+    assert policy.shadow is not None
+    evidence = _Evidence(models, "shadow models")
+    judged = {f.name: _held(f, policy.shadow, evidence) for f in findings if f.name in required}
+    verdict = _overall(f.outcome for f in judged.values())
+    return Judgement(
+        verdict=verdict,
+        privacy=verdict,
+        findings=tuple(judged.get(f.name, f) for f in findings),
+        policy=policy.name,
+        advice=advise(list(judged.values()), []),
     )
 
 
@@ -88,11 +115,11 @@ def _overall(outcomes: Iterable[Outcome | None]) -> Outcome:
 
 
 def _for_purpose(
-    findings: Sequence[Finding], purpose: Purpose, comparison: Comparison
+    findings: Sequence[Finding], purpose: Purpose, evidence: _Evidence
 ) -> dict[str, Finding]:
     """A check with nothing to measure, such as the rules of a table that has none, is let be."""
     return {
-        f.name: _held(f, purpose.limits[f.name], comparison)
+        f.name: _held(f, purpose.limits[f.name], evidence)
         for f in findings
         if f.name in purpose.limits
         and (f.status != "skipped" or f.name in (*purpose.needs, "detection_auc"))
@@ -106,13 +133,11 @@ def _fitness(judged: dict[str, Finding], purpose: Purpose) -> Outcome:
     return _overall(outcomes)
 
 
-def _held(finding: Finding, rule: Limit, comparison: Comparison) -> Finding:
+def _held(finding: Finding, rule: Limit, evidence: _Evidence) -> Finding:
     finding = structs.replace(finding, limit_source=rule.source)
     if finding.status != "measured" or finding.value is None or finding.interval is None:
         return structs.replace(finding, outcome="inconclusive", remedy=finding.reason)
-    allowed = rule.limit
-    if comparison.roles.sensitive and rule.sensitive is not None:
-        allowed = rule.sensitive
+    allowed = rule.sensitive if evidence.sensitive and rule.sensitive is not None else rule.limit
     limit = scale_of(finding.name).figure(allowed, finding.reference or 0.0)
     low, high = finding.interval
     if high <= limit + _ROUNDING:
@@ -120,28 +145,14 @@ def _held(finding: Finding, rule: Limit, comparison: Comparison) -> Finding:
     failed = low > limit
     steps = []
     if finding.value > limit:
-        steps += [finding.remedy, REMEDIES[RELEASE_LIMITS.get(finding.name, finding.name)]]
+        steps += [finding.remedy, remedy_for(RELEASE_LIMITS.get(finding.name, finding.name))]
     if not failed:
-        steps.append(_more_data(finding.value, low, high, limit, comparison))
+        steps.append(
+            more_evidence(finding.value, (low, high), limit, evidence.amount, evidence.unit)
+        )
     return structs.replace(
         finding,
         outcome="fail" if failed else "inconclusive",
         limit=limit,
         remedy=" ".join(filter(None, steps)),
-    )
-
-
-def _more_data(value: float, low: float, high: float, limit: float, comparison: Comparison) -> str:
-    """An interval narrows with the square root of the number of patients."""
-    reach = high - value if value <= limit else value - low
-    factor = (reach / max(abs(limit - value), _ROUNDING)) ** 2
-    if factor > 100:
-        return "The figure is so near its limit that more patients would hardly settle it."
-    groups = filter(None, [comparison.real, comparison.holdout])
-    now = sum(group.patient_count for group in groups)
-    needed = now * max(factor, 1.1)
-    step = 10 ** max(int(math.log10(needed)) - 1, 0)
-    return (
-        f"About {math.ceil(needed / step) * step:,} patients in place of {now:,}, held-out ones "
-        f"included, would settle it, most likely as a {'pass' if value <= limit else 'fail'}."
     )

@@ -1,5 +1,6 @@
 """What a verdict tells the user to do."""
 
+import math
 from collections.abc import Sequence
 
 from manikin.evaluation.finding import Finding
@@ -17,27 +18,38 @@ _MEMORISED = (
 )
 _UNFAITHFUL = "Use more patients or a closer method, or see the report for the columns at fault."
 
-REMEDIES = {
+_REMEDIES = {
     "copies": _COPIED,
     "repeated_table": _COPIED,
     "near_copies": _COPIED,
     "unusual_patients": "Cap or group the extreme values, or leave those columns out.",
     "identifiers": "Leave the column out, or have its values invented.",
     "rare_values": "Round or group the column, or use a method that does not reuse real values.",
-    "membership_distance": _MEMORISED,
-    "membership_neighbourhood": _MEMORISED,
-    "membership_density": _MEMORISED,
-    "membership_agreement": _MEMORISED,
-    "attribute_closest": _MEMORISED,
-    "attribute_model": _MEMORISED,
-    "singling_out": _MEMORISED,
-    "linkability": _MEMORISED,
     "column_distance": _UNFAITHFUL,
     "pair_distance": _UNFAITHFUL,
     "detection_auc": _UNFAITHFUL,
     "train_on_synthetic": _UNFAITHFUL,
     "broken_rules": "Use a method that keeps the table's rules.",
 }
+
+
+def remedy_for(check: str) -> str:
+    return _REMEDIES.get(check, _MEMORISED)
+
+
+def more_evidence(
+    value: float, interval: tuple[float, float], limit: float, amount: int, unit: str
+) -> str:
+    """An interval narrows with the square root of the evidence."""
+    reach = interval[1] - value if value <= limit else value - interval[0]
+    if reach > 10 * abs(limit - value):
+        return f"The figure is so near its limit that more {unit} would hardly settle it."
+    needed = amount * max((reach / (limit - value)) ** 2, 1.1)
+    step = 10 ** max(int(math.log10(needed)) - 1, 0)
+    return (
+        f"About {math.ceil(needed / step) * step:,} {unit} in place of {amount:,} would settle "
+        f"it, most likely as a {'pass' if value <= limit else 'fail'}."
+    )
 
 
 def advise(judged: Sequence[Finding], lesser_purposes: Sequence[str]) -> tuple[str, ...]:

@@ -44,13 +44,12 @@ class Plan:
     @property
     def settings(self) -> dict[str, str]:
         """Those that may be shared, so not the seed."""
-        options = {f"Option {k}": str(v) for k, v in structs.asdict(self.generator).items()}
         roles = {
             role.capitalize(): names if isinstance(names, str) else ", ".join(names)
             for role, names in asdict(self.roles).items()
             if names
         }
-        return {"Method": self.generator.name, **options, **roles}
+        return method_settings(self.generator) | roles
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -127,6 +126,11 @@ def open_checked(
     opened = open_input(data, **reading)
     check_roles(roles, opened.dataset.table)
     return opened, inputs
+
+
+def method_settings(generator: AnyGenerator) -> dict[str, str]:
+    options = {f"Option {name}": str(value) for name, value in structs.asdict(generator).items()}
+    return {"Method": generator.name, **options}
 
 
 def about_input(opened: Input, seed: int) -> dict[str, Any]:

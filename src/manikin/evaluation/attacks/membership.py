@@ -19,7 +19,7 @@ from manikin.evaluation.disclosure.exposed import describe_exposed
 from manikin.runtime.arrays import Flags, Floats
 
 UNUSUAL = 0.1  # the share of patients, furthest from any others, who count as unusual
-_STRICT = 0.002  # the false-positive rate at which a patient counts as nearly copied
+_STRICT = 0.001  # the false-positive rate at which a patient counts as nearly copied
 _TOUCHING = 0.01  # a distance that counts as none
 _AUC = "0.5 is guessing and 1 is certainty."
 _SENTENCE = "The attack tells training patients from held-out ones with an AUC of {auc}."

@@ -1,6 +1,7 @@
 """The three tables as exact codes, made once and shared by all the privacy checks."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -96,6 +97,10 @@ class Cells:
     def synthetic_rows(self) -> int:
         return len(self.columns[0].synthetic)
 
+    def with_synthetic(self, rows: slice) -> "Cells":
+        columns = tuple(replace(c, synthetic=c.synthetic[rows]) for c in self.columns)
+        return replace(self, columns=columns)
+
     def by_group(self, hit_rows: Flags) -> tuple[Flags, Flags]:
         """Whether each member, and each control, has any of these rows."""
         hit = np.logical_or.reduceat(hit_rows, self.first_rows)
@@ -146,9 +151,15 @@ def controlled_cells(comparison: Comparison) -> Cells:
 
 def _encode(real: Table, holdout: Table | None, synthetic: Table, seed: int) -> Cells:
     given = [real, *([] if holdout is None else [holdout]), synthetic]
-    tables = [table.take(shuffled_rows(table, seed)) for table in given]
-    members = real.patient_count
-    patients = np.cumsum(np.concatenate([_begins_patient(table) for table in tables[:-1]])) - 1
+    *groups, synthetic = (table.take(shuffled_rows(table, seed)) for table in given)
+    return as_cells(groups, synthetic, seed)
+
+
+def as_cells(groups: Sequence[Table], synthetic: Table, seed: int) -> Cells:
+    """Keeps the order of the rows. `groups` is the members, and then the controls if any."""
+    real, tables = groups[0], [*groups, synthetic]
+    beginnings = [_begins_patient(table) for table in groups]
+    members, patients = int(beginnings[0].sum()), np.cumsum(np.concatenate(beginnings)) - 1
     several_rows = patients if patients[-1] + 1 < len(patients) else None
     columns = tuple(
         _column(

@@ -50,7 +50,7 @@ class Check:
         shown = _pooled([split.shown for split in splits], Scale.EXCESS)
         ranked = sorted(judged.items(), key=lambda row: -scale.score(row[1].high, row[1].controls))
         label, worst = ranked[0]
-        worst = _worst_of(worst, len(judged))
+        worst = worst_of(worst, len(judged))
         rows = (
             (name, row.members, row.low, row.high, row.controls, row.guess)
             for name, row in [*ranked[:_MOST_ROWS], *shown.items()]
@@ -80,7 +80,7 @@ def _pooled(splits: Sequence[Mapping[str, Estimate]], scale: Scale) -> dict[str,
     }
 
 
-def _worst_of(estimate: Estimate, trials: int) -> Estimate:
+def worst_of(estimate: Estimate, trials: int) -> Estimate:
     """The worst of many looks bad by luck, so its lower bound takes Bonferroni's correction."""
     widening = special.ndtri(1 - 0.025 / trials) / Z
     low = estimate.members - (estimate.members - estimate.low) * widening

@@ -1,0 +1,1 @@
+"""Shadow modelling: tests a method by running it many times, with and without chosen patients."""
