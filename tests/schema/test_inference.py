@@ -2,6 +2,8 @@ import msgspec
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import Table, TableSchema
@@ -61,6 +63,13 @@ def visits(people=30, each=10, **columns):
         ("notes", ["No concerns"] * 90 + [f"Call {name}" for name in names(10)], "free text"),
         ("x", ["ok"] * 50 + [f"fell at home, {name} rang us" for name in names(40)], "free text"),
         ("x", [f"患者{name}、昨日から発熱。" for name in words(30)], "free text"),
+        ("x", [*different(10**12, 10**13, 9), *different(10**15, 10**16, 9)], "identifier"),
+        ("x", [f"{word}.dat" for word in words(9)] * 6, "identifier"),
+        ("x", [f"She lives with {word}." for word in words(12)] * 9, "free text"),
+        ("trust_in_doctor", ["Never", "Sometimes", "Always"] * 9, "grade"),
+        ("x", ["5 mg", "2 g", "10 mg", "1 g"] * 9, "category"),
+        ("diag", different(10_000, 12_000, 20), "number"),
+        ("FIRST", ["Jose871", "Maria750", "Peter12"] * 9, "name"),
         ("fnlwgt", different(100_000, 999_999, 20), "number"),
         ("cost", different(1_000_000, 9_999_999, 300), "number"),
         ("x", different(20_000, 900_000, 300), "number"),
@@ -122,6 +131,18 @@ def test_nobody_repeats_in_a_table_of_one_row_each():
     assert infer_schema(visits(300, 1, ward=ward, consultant=doctor)).patient is None
 
 
+def test_strata_are_not_patients():
+    bands = RANDOM.choice([f"{start}-{start + 9}" for start in range(20, 90, 10)], 400)
+    sexes = RANDOM.choice(["F", "M"], 400)
+    frame = table(stratum=np.char.add(np.char.add(sexes, " "), bands), sex=sexes, age=bands)
+    assert infer_schema(frame).patient is None
+
+
+def test_a_label_speaks_for_a_header_that_does_not():
+    hints = {"V7": Hint(label="Patient surname")}
+    assert infer_schema(table(V7=words(4) * 9), hints).columns["V7"].name == "name"
+
+
 def test_marks_are_counted_by_patient():
     frame = visits(mrn=range(30), weight=[999, *range(60, 89)])
     assert infer_schema(frame).columns["weight"].marks == ()
@@ -132,8 +153,8 @@ def test_a_named_patient_column_is_always_replaced():
     assert isinstance(infer_schema(frame, patient="group").columns["group"], Identifier)
     with pytest.raises(ManikinError, match="Did you mean 'group'"):
         infer_schema(frame, patient="grup")
-    with pytest.raises(ManikinError, match="must be replaced"):
-        infer_schema(frame, patient="group", given={"group": Category()})
+    overruled = infer_schema(frame, patient="group", given={"group": Category()})
+    assert isinstance(overruled.columns["group"], Identifier)
     with pytest.raises(ManikinError, match="is empty"):
         infer_schema(frame.with_columns(group=pl.lit(None, pl.String)), patient="group")
 
@@ -217,3 +238,58 @@ def test_another_tools_cells_are_spelt_as_the_real_ones():
         "dose": ["1,5", "3", "7.7"],
         "code": ["250.00", "250.0", "999"],
     }
+
+
+PIECES = [
+    *"0179.,-/: +%$(){}@#eETZa\n\0",
+    "00",
+    "12",
+    "2020",
+    "999",
+    "Mar",
+    "Dr ",
+    "Smith",
+    "é",
+    "٣",
+]
+HEADERS = [
+    "x",
+    "",
+    "id",
+    "mrn",
+    "name",
+    "date",
+    "time",
+    "tel",
+    "zip",
+    "address",
+    "notes",
+    "dx",
+    "nhs",
+]
+
+
+@st.composite
+def odd_columns(draw):
+    """Cells that share a layout, as real ones do, with a few that share nothing."""
+    layout = draw(st.lists(st.sampled_from([*PIECES, *[None] * 12]), min_size=1, max_size=9))
+    random = np.random.default_rng(draw(st.integers(0, 99)))
+    top = draw(st.sampled_from([3, 13, 100, 10**6]))
+    cells = [
+        "".join(piece or str(random.integers(top)) for piece in layout)
+        for _ in range(draw(st.sampled_from([1, 3, 8, 40])))
+    ]
+    return cells + draw(st.lists(st.none() | st.text(min_size=1), max_size=2))
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.sampled_from(HEADERS), odd_columns())
+def test_any_cells_get_a_kind_that_works(header, cells):
+    column = pl.Series(header, cells, dtype=pl.String)
+    kind = infer_schema(column.to_frame(), strict=False).columns[header]
+    if isinstance(kind, Replaced):
+        assert not set(kind.inventor(column, None).invent(np.arange(200), 0)) & set(cells)
+    elif getattr(kind, "spelling", True):
+        written = kind.write(kind.read(column))
+        assert written.is_null().equals(column.is_null())
+        assert kind.write(kind.read(written)).to_list() == written.to_list()

@@ -50,7 +50,7 @@ def infer_schema(
         free = [name for name in columns if name not in given or isinstance(kinds[name], Replaced)]
         patient = find_patient({name: columns[name] for name in free}, kinds)
     if patient is not None:
-        kinds[patient] = _as_key(columns[patient], kinds[patient], patient in given)
+        kinds[patient] = _as_key(columns[patient], kinds[patient])
         for name, column in columns.items():
             by_patient = with_fields(column, keys=frame[patient])
             kinds[name] = _recount(by_patient, kinds[name], given.get(name))
@@ -59,18 +59,11 @@ def infer_schema(
     return TableSchema(columns=kinds, patient=patient)
 
 
-def _as_key(column: Column, kind: AnyKind, is_given: bool) -> AnyKind:
+def _as_key(column: Column, kind: AnyKind) -> AnyKind:
     name = column.cells.name
     if not len(column.filled):
         raise ManikinError(f"The patient column {name!r} is empty. Name another, or none.")
-    if isinstance(kind, Replaced):
-        return kind
-    if is_given and not kind.reason:
-        raise ManikinError(
-            f"The patient column {name!r} must be replaced, but the schema makes it a {kind.name}."
-            ' Give it kind = "identifier".'
-        )
-    return Identifier(reason="it tells whose row it is")
+    return kind if isinstance(kind, Replaced) else Identifier(reason="it tells whose row it is")
 
 
 def _recount(column: Column, kind: AnyKind, given: AnyKind | None) -> AnyKind:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
+from unicodedata import normalize
 
 Rank: TypeAlias = tuple[float, ...]
 
@@ -51,18 +52,22 @@ _BAND = re.compile(
     rf"(?:aged? )?[\[(]?(?:({_BELOW})|({_ABOVE}))? ?{_AMOUNT}"
     rf"(?: ?(?:-|\N{{EN DASH}}|_|to|,) ?<?{_AMOUNT}|, ?inf)?[\])]?{_UNIT} ?({_OPEN})?{_UNIT}"
 )
+_UNIT_WORD = re.compile(r"\d ?(?!(?:k|to|or|and|plus)\b)([a-z]+)")
 
 
 def ranks(levels: Iterable[str]) -> Mapping[str, Rank]:
     """The place of each level on whichever scale holds the most of them."""
-    folded = {level: level.strip().casefold() for level in levels}
+    folded = {level: normalize("NFKC", level).strip(" .").casefold() for level in levels}
     words = {level: re.sub(r"[\s_-]+", " ", text) for level, text in folded.items()}
     found: list[dict[str, Rank]] = [
         {level: (scale[text],) for level, text in words.items() if text in scale}
         for scale in _WORD_RANKS
     ]
     found.append({level: rank for level, text in words.items() if (rank := _stage(text))})
-    found.append({level: rank for level, text in folded.items() if (rank := _band(text))})
+    bands = {level: rank for level, text in folded.items() if (rank := _band(text))}
+    units = {unit.rstrip("s") for level in bands for unit in _UNIT_WORD.findall(folded[level])}
+    if len(units) < 2:  # 2 g is not less than 5 mg
+        found.append(bands)
     return max(found, key=len)
 
 

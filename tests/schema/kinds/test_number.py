@@ -28,6 +28,7 @@ def european(text):
         ("{:.0f}".format, SIZES, 0),
         ("{:.0f}.0".format, SIZES, 0),
         ("{:.2f}".format, SIZES, 2),
+        ("{:05.1f}".format, SIZES % 100, 1),
         ("{:.6f}".format, SIGNED, 6),
         (str, SIZES, 3),
         ("{:.10g}".format, SIZES, 2),

@@ -159,4 +159,4 @@ def test_invented_names_hold_no_common_name():
     text = " ".join(invent(Name(), [odd_word() for _ in range(9)], 20_000)).lower()
     parts = {word[a:b] for word in text.split() for a in range(6) for b in range(a + 3, 10)}
     names = files("manikin.schema.recognition").joinpath("names.txt").read_text().split()
-    assert parts & set(names) == set()
+    assert parts & {*names, "fox"} == set()

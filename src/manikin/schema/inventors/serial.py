@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Integers
 from manikin.schema.inventors.base import Inventor
 from manikin.schema.inventors.real import Real, usual
@@ -31,7 +32,7 @@ def serial(real: Real) -> Serial | None:
     prefix, suffix = usual(((key[1], key[3]) for key in keys), ("", ""))
     pattern = rf"(?i)^\s*{pl.escape_regex(prefix)}([0-9]{{1,18}}){pl.escape_regex(suffix)}\s*$"
     numbers = real.distinct.str.extract(pattern).drop_nulls().cast(pl.Int64).sort()
-    if not len(numbers) or len(numbers) < 0.8 * len(real.distinct):
+    if len(numbers) < max(MIN_PATIENTS, 0.8 * len(real.distinct)):
         return None
     edge = len(numbers) // 20
     if len(numbers) - 2 * edge < _DENSE * (numbers[-1 - edge] - numbers[edge] + 1):

@@ -10,7 +10,7 @@ from string import ascii_lowercase
 from manikin.schema.inventors.patterned import DIGITS, Form
 
 TITLES = "dr|mr|mrs|ms|miss|mx|prof|professor|doctor|nurse|sister|sir|rev"
-_WORD = ("dgjkqtvz", "ouy", "vxz", "ouy", "bfkpqvz", "ouy", "fqvxz")
+_WORD = ("dgjkqtvz", "ouy", "vxz", "ouy", "dkpqvz", "ouy", "fqvxz")
 _TOKEN = re.compile(r"[^\W\d_]+(?:['\u2019][^\W\d_]+)?|\d|.", re.DOTALL)
 _TITLE = re.compile(TITLES, re.IGNORECASE)
 

@@ -77,11 +77,11 @@ class Number(Measured, frozen=True, kw_only=True, tag="number"):
             return pl.Series(spelt, dtype=pl.String)
         decimals = self.decimals or 0
         padding = decimals if self.padding is None else self.padding
-        if self.exact:
+        places = max(decimals, padding)
+        if self.exact or (numbers.abs() >= 10.0 ** (_MOST_DIGITS - 1 - places)).any():
             text = numbers.cast(pl.String)
             return text if padding else text.str.strip_suffix(".0")
-        fixed = pl.Decimal(_MOST_DIGITS, max(decimals, padding))
-        text = numbers.cast(fixed, strict=False).cast(pl.String)
+        text = numbers.cast(pl.Decimal(_MOST_DIGITS, places)).cast(pl.String)
         return _trim(text, padding) if padding < decimals else text
 
     def _dress(self, text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -110,7 +110,7 @@ class Number(Measured, frozen=True, kw_only=True, tag="number"):
             gap = r"\s" if thousands.isspace() else re.escape(thousands)
             grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({gap}\d{{3}})+([.,]\d*)?$")
             text = text.str.replace_all(gap, "").zip_with(grouped.fill_null(False), text)
-        return text.str.replace(self.decimal_mark, ".", literal=True)
+        return text.str.replace(self.decimal_mark, ".", literal=True).str.normalize("NFKC")
 
 
 def _trim(text: pl.Series, padding: int) -> pl.Series:

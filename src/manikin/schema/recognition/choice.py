@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.schema.hints import Hint
 from manikin.schema.kinds import (
     AnyKind,
     AnyReplaced,
@@ -48,7 +49,12 @@ def _moment(column: Column) -> AnyKind | None:
 
 
 def _personal(column: Column, key: Identifier | None) -> AnyReplaced | None:
-    found = identifiers.contact(column) or key or text.name(column)
+    found = identifiers.contact(column) or key or text.notes(column) or text.name(column)
+    label = column.hint.label
+    if found is None and 0 < len(label.split()) <= 4:
+        # A statistics file may call the column V7, and keep "Patient surname" for its label.
+        renamed = Column(column.cells.alias(label), Hint())
+        found = _personal(renamed, identifiers.named_key(renamed))
     if found is None and column.hint.declared == "identifier":
         return Identifier(reason=f"{column.hint.source} says so")
     return found
@@ -79,9 +85,6 @@ def _by_values(column: Column) -> AnyKind:
     )
     if code:
         return code
-    if numbers.looks_numeric(column):
-        if len(column.answers) <= 2:
-            return Category(reason="two values")
-        if number := numbers.spell_number(column):
-            return replace(number, reason="decimals" if number.decimals else "whole numbers")
+    if numbers.looks_numeric(column) and (number := numbers.spell_number(column)):
+        return replace(number, reason="decimals" if number.decimals else "whole numbers")
     return labels.grade(column) or text.free_text(column) or Category(reason="labels that repeat")

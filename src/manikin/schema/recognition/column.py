@@ -16,6 +16,7 @@ from manikin.schema.recognition.header import Header
 
 SAMPLE_SIZE = 1000
 _FEW = 30
+_LONGEST = 500  # characters of a cell that patterns are tried on
 _NINES = str.maketrans("012345678", "9" * 9)
 _NO_ANSWER = re.compile(
     r"[^\w+]*|n/?[adk]|nan|null|none|nil|missing|unk(nown)?|other|pending|refused|declined|tbc|"
@@ -54,9 +55,8 @@ class Column:
     @cached_property
     def answers(self) -> list[str]:
         """The sample's different cells, trimmed, without those such as "?" and "not done"."""
-        return [
-            cell.strip() for cell in self.counts if cell[-1:].isdigit() or not is_no_answer(cell)
-        ]
+        answered = (cell for cell in self.counts if cell[-1:].isdigit() or not is_no_answer(cell))
+        return [cell.strip()[:_LONGEST] for cell in answered]
 
     @cached_property
     def shapes(self) -> Counter[str]:
@@ -93,11 +93,12 @@ class Column:
 
 
 def is_no_answer(cell: str) -> bool:
-    return _NO_ANSWER.fullmatch(cell.strip()) is not None
+    return _NO_ANSWER.fullmatch(cell.strip()[:_LONGEST]) is not None
 
 
 def shapes_of(cells: list[str]) -> list[str]:
-    return "\0".join(cells).translate(_NINES).split("\0") if cells else []
+    shapes = "\0".join(cells).translate(_NINES).split("\0")  # far quicker than one by one
+    return shapes if len(shapes) == len(cells) else [cell.translate(_NINES) for cell in cells]
 
 
 @cache

@@ -4,6 +4,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from manikin.runtime.errors import ManikinError
+from manikin.schema.hints import Hint
 from manikin.schema.kinds import AnyKind, Date, Grade, Number, Time
 from manikin.schema.kinds.base import Measured
 from manikin.schema.recognition import dates, numbers
@@ -38,6 +39,8 @@ def _with_spelling(kind: Number | Date | Time, column: Column) -> Number | Date 
         return kind if isinstance(kind, Number) else replace(kind, spelling=kind.spelling or "%F")
     found: Number | Date | Time | None
     if isinstance(kind, Number):
+        if kind.decimal_mark == ",":
+            column = Column(column.cells, Hint(decimal_mark=","))
         found = kind if kind.decimals is not None else numbers.spell_number(column)
     elif kind.spelling and kind.precision:
         found = kind

@@ -24,7 +24,8 @@ _PERSON = (
 )
 PATIENT_KEY = (
     rf"({_PERSON}|individual|resident) ?(\w+ )?({_NUMBER})|person source value|id ({_PERSON})"
-    rf"|(mrn|nhs|chi|nhi|ssn|hcn|usubjid|seqn|eid|pid|upi|empi|medical record)( ?({_NUMBER}))?"
+    rf"|(mrn|nhs|chi|nhi|ssn|hcn|usubjid|seqn|eid|pid|upi|empi|bsn|cpr|ipp|personnummer|patienten ?(?:nummer|nr|id)"
+    rf"|medical record)( ?({_NUMBER}))?"
     r"|(hospital|hosp|unit|chart|casenote|case note|social security) ?(no|num|number|nbr)"
 )
 RECORD_KEY = rf"id|ids|({_PERSON}|case)|(record|study|case|pseudo|anon|unique|user) ?({_NUMBER})"
@@ -56,11 +57,15 @@ _ZIP = re.compile(r"\d{5}-\d{4}|[A-Z]\d[A-Z] ?\d[A-Z]\d")
 _STREET = re.compile(
     r"(?:\w+ )?\d+\w?,? .*\b(?:road|rd|street|st|avenue|ave|lane|ln|drive|dr|close|way|court|ct"
     r"|place|pl|crescent|terrace|gardens|grove|boulevard|blvd|square|hill|row|walk|mews|park"
-    rf"|highway|apt|suite)\b.*|.*,\s*{BRITISH.pattern}|\w+(?:stra(?:ss|ß)e|weg|straat) \d+.*",
+    rf"|highway|apt|suite)\b.*|.+[,\s]{BRITISH.pattern}|.*\b(?-i:[A-Z]{{2}}) \d{{5}}"
+    r"|\d+,? (?:rue|avenue|boulevard) .*|[\w-]+(?:stra(?:ss|ß)e|str\.|weg|straat) \d+.*",
     re.IGNORECASE | re.DOTALL,
 )
 _WHOLE = re.compile(r"9+(\.9)?")
-_TOKEN = re.compile(r"(?=(.*9){3})(?=.*[A-Za-z]|(.*9){7})[\w/:#{}.-]+|9{2,}( 9{2,}){2,}")
+_TOKEN = re.compile(
+    r"(?=(.*9){3})(?=.*[A-Za-z]|(.*9){7})[\w/:#{}.-]+"
+    r"|(?=(.*9){6})[A-Z9]+( [A-Z9]+)+"
+)
 _MEASUREMENT = re.compile(r"-?9*\.9+([eE][-+]?9+)?|9+(\.9+)?[-/]9+(\.9+)?|9[9.]*[a-zA-Z/]{1,6}")
 _FILE = re.compile(
     r".*\.(dat|dcm|txt|csv|pdf|docx?|jpe?g|png|tiff?|nii|gz|edf|wav|xml|bam|svs)", re.I
@@ -84,7 +89,7 @@ def contact(column: Column) -> AnyReplaced | None:
 
 def _is_fine_postcode(column: Column) -> bool:
     coarse = column.header.has("area|district|region|prefix|outward|known|valid")
-    if coarse or column.header.has(MEASURE) or is_fractional(column):
+    if coarse or column.header.has(MEASURE) or any(".99" in s for s in column.shapes):
         return False
     return any("9" in shape and len(shape) > 3 for shape in column.shapes)
 
@@ -107,7 +112,7 @@ def _phone_or_place(column: Column) -> AnyReplaced | None:
     if column.shape_share(_ANY_PHONE) >= 0.4:
         if header.has(_PHONE_HEADER) and not header.has(f"{MEASURE}|{WHEN}|id"):
             return Phone(reason="the header names a phone number")
-        if column.share(_PHONE) >= 0.6 and not header.ends(f"{PATIENT_KEY}|{CODED}"):
+        if column.share(_PHONE) >= 0.4 and not header.ends(f"{PATIENT_KEY}|{CODED}"):
             return Phone(reason="phone numbers")
     if all(_WHOLE.fullmatch(shape) for shape in column.shapes):
         return None
@@ -125,7 +130,7 @@ def named_key(column: Column) -> Identifier | None:
     """A header that says outright that the cells number people, or their records."""
     header, count = column.header, len(column.answers)
     if header.ends(PATIENT_KEY) and not header.has("per|has|of|total"):
-        fits = (count > 2 or varies(column)) and not is_fractional(column)
+        fits = (count > 2 or varies(column)) and not _is_fractional(column)
     elif header.reads(RECORD_KEY):
         numbered = any("9" in shape for shape in column.shapes)
         fits = count > (2 if header.has(_NUMBER) else 4) and (numbered or header.has(_NUMBER))
@@ -139,14 +144,14 @@ def _are_few(column: Column) -> bool:
     return len(column.answers) <= 30 and column.uniqueness < 0.5
 
 
-def is_fractional(column: Column) -> bool:
+def _is_fractional(column: Column) -> bool:
     return column.shape_share(_MEASUREMENT) > 0.5 and not _are_whole(column)
 
 
 def unnamed_key(column: Column) -> Identifier | None:
     """Values that behave like record numbers, under a header that does not say so."""
     header, count = column.header, len(column.answers)
-    if count < 5 or is_fractional(column):
+    if count < 5 or _is_fractional(column):
         return None
     if max(map(len, column.shapes)) > 6 and column.share(_OPAQUE) >= 0.8:
         return Identifier(reason="long keys that mean nothing")
@@ -161,7 +166,8 @@ def unnamed_key(column: Column) -> Identifier | None:
         return _whole_key(column, alone)
     if column.shape_share(_TOKEN) < 0.8 or (_names_things(column) and not alone):
         return None
-    if alone or ((count >= 10 or min(map(len, column.answers)) >= 7) and _are_alike(column)):
+    long = min(shape.count("9") for shape in column.shapes) >= 6
+    if alone or long or (count >= 10 and _are_alike(column)):
         return Identifier(reason="letters and digits in the form of record numbers")
     return None
 
@@ -191,12 +197,14 @@ def _whole_key(column: Column, alone: bool) -> Identifier | None:
     if header.has(f"{MEASURE}|{WHEN}") or _names_things(column):
         return None
     digits = [cell.removesuffix(".0") for cell in column.answers]
-    digits = [cell for cell in digits if cell.isascii() and cell.isdigit() and len(cell) < 40]
+    digits = [cell for cell in digits if cell.isascii() and cell.isdigit()]
     width, count = Counter(map(len, digits)).most_common(1)[0] if digits else (0, 0)
     if sum(cell.endswith("0") for cell in digits) >= len(digits) / 2:
         return None  # rounded, so measured
     if count >= 0.97 * len(digits) and width >= (6 if alone or len(digits) >= 20 else 7):
         return Identifier(reason="long numbers, all of one length")
+    if sum(len(cell) >= 10 for cell in digits) > len(digits) / 2:
+        return Identifier(reason="numbers too long to be measurements")
     if alone and header.ends(_NUMBER) and (column.uniqueness == 1 or count == len(digits)):
         return Identifier(reason="the header names a number, and it seldom repeats")
     if column.uniqueness == 1 and len(digits) >= 15 and _never_meet(column, digits):

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from manikin.schema.kinds.code import Code
 from manikin.schema.kinds.grade import Grade
-from manikin.schema.recognition.column import Column
+from manikin.schema.recognition.column import Column, is_no_answer
 from manikin.schema.recognition.header import CODED, DIAGNOSIS, ID, MEASURE, PLACE
 from manikin.schema.scales import ranks
 
@@ -15,6 +15,7 @@ _ICD10 = re.compile(r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?")
 _ATC = re.compile(r"[A-V]\d\d[A-Z]{2}(\d\d)?")
 _LEADING_ZERO = re.compile(r"0\d+")
 _DIGITS = re.compile(r"9+(\.9)?")
+_LONG = re.compile(r"\d{6,}[1-9]")
 _MOST_GRADES = 40
 
 
@@ -66,6 +67,8 @@ def plain_code(column: Column) -> Code | None:
         return Code(reason="the header names a code")
     if column.header.reads(rf"({PLACE})( no| num| number)?") and column.shape_share(_DIGITS) == 1:
         return Code(reason="numbers that name places")
+    if column.uniqueness < 0.3 and column.share(_LONG) >= 0.7 and not column.header.has(MEASURE):
+        return Code(reason="long numbers that come again and again")
     return None
 
 
@@ -74,7 +77,8 @@ def grade(column: Column) -> Grade | None:
     if not 3 <= len(column.answers) <= _MOST_GRADES or column.shape_share(_DIGITS) == 1:
         return None
     rank = ranks(column.counts)
-    answered = sum(cell.strip() in column.answers for cell in rank)
-    if len(set(rank.values())) < 3 or answered < 0.85 * len(column.answers):
+    unranked = [cell for cell in column.counts if cell not in rank and not is_no_answer(cell)]
+    strays = sum(column.counts[cell] for cell in unranked) < 0.05 * column.counts.total()
+    if len(set(rank.values())) < 3 or len(unranked) > (0.5 if strays else 0.15) * len(rank):
         return None
     return Grade(reason="labels that have an order")

@@ -45,10 +45,13 @@ class _Parts(NamedTuple):
 
 
 def looks_numeric(column: Column) -> bool:
-    """Whether the answers are numbers, apart from limits such as <0.5 and a few words."""
+    """Whether the answers are numbers, apart from limits such as <0.5 and a few words.
+
+    Two different numbers are not enough: they are a flag.
+    """
     numbers = column.shape_share(_SHAPE) * len(column.answers)
     words = (1 - column.shape_share(_LIMIT)) * len(column.answers) - numbers
-    return numbers > 0 and numbers >= 1.5 * words and numbers >= 0.3 * len(column.answers)
+    return round(numbers) > 2 and numbers >= 1.5 * words and numbers >= 0.3 * len(column.answers)
 
 
 def spell_number(column: Column) -> Number | None:
@@ -95,14 +98,18 @@ def _spelling(counts: Counter[str], column: Column) -> Number | None:
     mark, thousands = _separators({part.body for part in tally}, numeric, column)
     if thousands == "," and not _usually_grouped(tally):
         thousands = ""  # a few stray commas are read, but not copied
-    signs = {part.sign for part in tally}
+    signs = Counter(part.sign for part in tally.elements())
     kind = Number(
         decimal_mark=mark,
         thousands=thousands,
         prefix=prefix,
         suffix=suffix,
         width=_width(numeric),
-        signs="brackets" if "(" in signs else "both" if "+" in signs else "minus",
+        signs="both"
+        if signs["+"] > signs[""]
+        else "brackets"
+        if signs["("] > signs["-"]
+        else "minus",
         bare_fraction=sum(n for part, n in tally.items() if part.body[0] == mark)
         > sum(cell.startswith("0" + mark) for cell in numeric),
     )

@@ -1,5 +1,6 @@
 """Find the column that tells whose row it is, in a table where people have several rows."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -10,6 +11,7 @@ from manikin.schema.kinds import (
     AnyKind,
     Category,
     Code,
+    Date,
     Email,
     Identifier,
     Name,
@@ -25,6 +27,7 @@ from manikin.schema.recognition.text import KIN
 _VISIT = r"encounter|visit|hadm|admission|\w*stay|episode|spell"
 _SEX = r"(\w+ )?(sex|gender|male|female)( \w+)?"
 _BIRTH = r"dob|born|birth\w*|age"
+_WORDS = re.compile(r"\D+ \D+")
 _ROWS_STUDIED = 20_000
 
 
@@ -45,7 +48,7 @@ def find_patient(columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) ->
     if certain:
         best = max(certain, key=lambda key: len(key.filled))
         return best.cells.name if _repeats(best) else None
-    traits = _Traits.among(columns)
+    traits = _Traits.among(columns, kinds)
     for key in numbers:
         if key.header.reads(RECORD_KEY) and _repeats(key) and not traits.deny(key):
             return key.cells.name
@@ -61,10 +64,11 @@ class _Traits:
     births: list[Column]
 
     @classmethod
-    def among(cls, columns: Mapping[str, Column]) -> "_Traits":
+    def among(cls, columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) -> "_Traits":
+        measured = [columns[name] for name in columns if isinstance(kinds[name], Number | Date)]
         return cls(
             [column for column in columns.values() if column.header.reads(_SEX)],
-            [c for c in columns.values() if c.header.has(_BIRTH) and len(c.counts) >= 5],
+            [c for c in measured if c.header.has(_BIRTH) and len(c.counts) >= 5],
         )
 
     def same_sex(self, key: Column) -> bool:
@@ -86,10 +90,15 @@ def _by_behaviour(
     repeating = sorted(filter(_repeats, keys), key=lambda key: len(key.distinct))
     # A given name alone tells the sex too, and many people share it.
     whole = [k for k in repeating if not isinstance(kinds[k.cells.name], Name) or _is_whole_name(k)]
+    labels = [
+        k for k in others if isinstance(kinds[k.cells.name], Category) and len(k.counts) >= 10
+    ]
     agreeing = chain(
         filter(traits.same_birth, repeating),
         filter(traits.same_sex, whole),
         (key for key in others if traits.same_birth(key) and traits.same_sex(key)),
+        (key for key in labels if traits.same_birth(key)),
+        (key for key in labels if _is_whole_name(key) and traits.same_sex(key)),
         (
             key
             for key in whole
@@ -102,7 +111,7 @@ def _by_behaviour(
 
 
 def _is_whole_name(column: Column) -> bool:
-    return sum(" " in cell for cell in column.answers) > len(column.answers) / 2
+    return column.share(_WORDS) > 0.5
 
 
 def _may_be_key(column: Column, kind: AnyKind) -> bool:

@@ -9,7 +9,7 @@ _CLOCK = r"(?P<hour>\d{1,3}):\d\d(?P<seconds>:\d\d(?P<fraction>\.\d+)?)?(?P<half
 CLOCK = re.compile(_CLOCK)
 _STAMP = re.compile(
     rf"(?P<date>.+?)(?:(?P<gap>,? +| at |[T:_])(?P<clock>{_CLOCK})"
-    r"(?P<zone> ?(?:Z|[A-Z]{3,4}|[-+]\d\d(?::?\d\d)?))?)?"
+    r"(?P<zone> ?(?:Z|UTC|[A-Z]{2,3}T|[-+]\d\d(?::?\d\d)?))?)?"
 )
 _TOKEN = re.compile(r"\d+(?:st|nd|rd|th)\b|\d+|[A-Za-z]+|.", re.IGNORECASE)
 _MONTH = re.compile(

@@ -11,17 +11,19 @@ from manikin.schema.kinds import FreeText, Name
 from manikin.schema.recognition.column import Column
 from manikin.schema.recognition.header import DIAGNOSIS, PLACE, STAFF
 from manikin.schema.recognition.identifiers import varies
+from manikin.schema.scales import ranks
 
 KIN = r"kin|nok|mother|father|parent|guardian|carer|spouse|partner|contact|relative"
 _NAME_HEADER = (
     r"(.* )?((sur|fore|first|last|middle|given|family|maiden|nick|full|christian|preferred|f|l"
     rf"|patient|pat|pt|person|participant|subject|client|member|child|baby|{STAFF}|{KIN})"
-    r"s?( s)? ?names?|name (first|last|given|family)|nom|prenom|nombre|apellidos?|(vor|nach)name|naam|cognome)"
+    r"s?( s)? ?names?|name (first|last|given|family)"
+    r"|nom|prenom|nombre|apellidos?|(vor|nach)name|naam|cognome)"
     r"|names?|alias"
 )
-_PERSON_HEADER = rf"{STAFF}|{KIN}|by|patient|participant|person|who|first|last"
+_PERSON_HEADER = rf"{STAFF}|{KIN}|by|patient|participant|person|who|first|middle|last|maiden"
 _NOTES_HEADER = (
-    r"notes?|comments?|remarks?|free ?text|narrative|memo|letter|summary|impression|feedback"
+    r"notes?|comments?|remarks?|\w*text|narrative|memo|letter|summary|impression|feedback"
     r"|specify|details|annotations?|transcript|bemerkung(en)?|commentaires?"
 )
 _THING_HEADER = (
@@ -30,8 +32,11 @@ _THING_HEADER = (
     r"|organism|org|test|month|colou?r|species|department|unit|term|event|reaction|concept"
 )
 _LETTERS = r"[^\W\d_]+"
-_NAME = re.compile(rf"{_LETTERS}(?:(?:[-'\u2019^]|\.? |, ?|\.){_LETTERS}){{0,5}}\.?")
+_LETTERED = re.compile(rf".*?{_LETTERS}.*", re.DOTALL)
+_PART = rf"{_LETTERS}\d{{0,3}}"
+_NAME = re.compile(rf"{_PART}(?:(?:[-'\u2019^_]|\.? |, ?|\.){_PART}){{0,5}}\.?")
 _CAPITALISED = re.compile(r"[A-Z][^\W\dA-Z_]+(?:,? [A-Z][^\W\dA-Z_]+){0,2}")
+_PROPER = re.compile(r"(?=.{4})[^a-z\s]\S*(?: (?:[^a-z\s]\S*|van|von|de|der|da|al))*")
 _TITLED = re.compile(rf"(?:{TITLES})\.? +\S.*|.*,? (?:MD|RN|PhD|FRC[SP])", re.IGNORECASE)
 _INITIALLED = re.compile(r"(?:[A-Z]\. ?){1,2}[A-Z][a-z'-]+|[A-Z][a-z'-]+, [A-Z]\.?")
 _NOT_A_PERSON = re.compile(
@@ -47,17 +52,18 @@ _NOT_A_PERSON = re.compile(
 
 def name(column: Column) -> Name | None:
     header = column.header
-    if column.share(_NAME) < 0.7 or not varies(column):
+    if not _is_text(column):
         return None
     if header.reads(_NAME_HEADER):
         return Name(reason="the header names a person")
+    if column.share(_NAME) < 0.7:
+        return None
     if column.share(_TITLED) >= 0.4 and column.share(_NOT_A_PERSON) < 0.5:
         return Name(reason="names with titles")
     known, count = _share_known(column), len(column.answers)
     if header.ends(_PERSON_HEADER):
-        worded = sum(len(cell) > 3 for cell in column.answers) > count / 2
-        capitals = all(cell[0].isupper() for cell in column.answers)
-        unlike_roles = column.share(_NOT_A_PERSON) < 0.3 and worded and capitals
+        capitalised = column.share(_PROPER) >= 0.7 and len(ranks(column.answers)) < 2
+        unlike_roles = capitalised and column.share(_NOT_A_PERSON) < 0.3
         if known >= 0.3 or (unlike_roles and (count > 4 or header.ends(STAFF))):
             return Name(reason="the header names a person's role, and the cells are not roles")
     if header.has(_THING_HEADER) and not header.ends(_PERSON_HEADER):
@@ -69,21 +75,37 @@ def name(column: Column) -> Name | None:
     return None
 
 
-def free_text(column: Column) -> FreeText | None:
-    answers = column.answers
-    lengths = [cell.count(" ") + 1 + len(cell) // 40 for cell in answers]
-    if not any(map(str.isalpha, "".join(answers[:20]))) or not varies(column):
+def notes(column: Column) -> FreeText | None:
+    if not column.header.ends(_NOTES_HEADER) or not _is_text(column):
         return None
-    if column.header.ends(_NOTES_HEADER) and (max(lengths) > 2 or _share_rare(column) > 0.2):
+    if max(map(_words_in, column.answers)) > 2 or _share_rare(column) > 0.2:
         return FreeText(reason="the header names notes")
-    wordy = sum(lengths) / len(lengths)
+    return None
+
+
+def free_text(column: Column) -> FreeText | None:
+    if not _is_text(column):
+        return None
+    answers = column.answers
+    wordy = sum(map(_words_in, answers)) / len(answers)
     if column.header.has(_THING_HEADER) and not (wordy >= 4 and _seldom_repeats(column)):
         return None
     if _seldom_repeats(column):
         return FreeText(reason="text that seldom repeats")
-    if wordy >= 12 or (wordy >= 4 and len(answers) >= 10 and _share_rare(column) > 0.25):
+    stopped = sum(cell.endswith(".") for cell in answers) > len(answers) / 2
+    if wordy >= 12 or (wordy >= 3 and stopped and len(answers) >= 10):
         return FreeText(reason="sentences")
+    if wordy >= 4 and len(answers) >= 10 and _share_rare(column) > 0.25:
+        return FreeText(reason="phrases, many of them rare")
     return None
+
+
+def _is_text(column: Column) -> bool:
+    return column.shape_share(_LETTERED) > 0.3 and varies(column)
+
+
+def _words_in(cell: str) -> int:
+    return cell.count(" ") + 1 + len(cell) // 40  # not every language has spaces
 
 
 def _seldom_repeats(column: Column) -> bool:
