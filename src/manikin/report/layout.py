@@ -22,10 +22,13 @@ class Room:
     rows_of_analyses: int
     column_charts: int
     letters: int
+    tables_of_passes: bool
 
 
-SCREEN = Room(rows=250, rows_of_analyses=1_000, column_charts=300, letters=600)
-PAPER = Room(rows=5, rows_of_analyses=80, column_charts=48, letters=300)
+SCREEN = Room(
+    rows=250, rows_of_analyses=1_000, column_charts=300, letters=600, tables_of_passes=True
+)
+PAPER = Room(rows=5, rows_of_analyses=80, column_charts=48, letters=300, tables_of_passes=False)
 
 _VERDICTS = {
     "pass": (
@@ -57,6 +60,7 @@ _AREAS: dict[Area, tuple[str, str]] = {
         "Does work done on the synthetic data reach the answers that the real data gives?",
     ),
 }
+_SIGNED_FOR = ("Input", "Real table", "Synthetic table", "Synthetic SHA-256")
 _LABELS = {"pass": "pass", "fail": "fail", "inconclusive": "not settled"}
 
 
@@ -70,6 +74,11 @@ def lay_out(summary: Summary, room: Room) -> Block:
         "date": summary.date,
         "title": summary.title,
         "subject": summary.subject or _subject(summary),
+        "files": [
+            (label, _text(str(summary.about[label]), room))
+            for label in _SIGNED_FOR
+            if label in summary.about
+        ],
         "verdict": summary.verdict,
         "headline": headline,
         "meaning": summary.meaning or meaning,
@@ -155,8 +164,11 @@ def _entry(finding: Finding, room: Room) -> Block:
     interval = f"({' to '.join(map(figure, finding.interval))})" if finding.interval else ""
     value = "" if finding.value is None else figure(finding.value)
     beside = {"Reference": finding.reference, "Guessing": finding.baseline, "Limit": finding.limit}
+    if finding.baseline == finding.reference:
+        del beside["Guessing"]
     source = finding.limit_source and f"Limit: {finding.limit_source}"
     most = room.rows_of_analyses if finding.area == "usefulness" else room.rows
+    details = finding.details if room.tables_of_passes or finding.outcome != "pass" else ()
     state = {"measured": "", "skipped": "not measured", "failed": "could not be computed"}
     return {
         "id": finding.name,
@@ -173,7 +185,7 @@ def _entry(finding: Finding, room: Room) -> Block:
         "remedy": "" if finding.remedy == finding.reason else _text(finding.remedy, room),
         "small_print": " ".join(filter(None, [finding.reading, finding.basis, source])),
         "charts": [_chart(chart, room) for chart in finding.charts],
-        "tables": [_table(detail, most, room) for detail in finding.details if detail.rows],
+        "tables": [_table(detail, most, room) for detail in details if detail.rows],
     }
 
 
@@ -184,7 +196,8 @@ def _chart(chart: Chart, room: Room) -> Block:
 
 
 def _table(detail: Detail, most: int, room: Room) -> Block:
-    rows, more = detail.rows[:most], len(detail.rows) - most
+    rows = detail.rows if len(detail.rows) <= most + 3 else detail.rows[:most]
+    more = len(detail.rows) - len(rows)
     return {
         "title": _text(detail.title, room),
         "header": detail.header,
@@ -193,7 +206,7 @@ def _table(detail: Detail, most: int, room: Room) -> Block:
             for cells in zip(*rows, strict=True)
         ],
         "rows": [[_cell(cell, room) for cell in row] for row in rows],
-        "more": f"{more:,} more rows are in report.json." if more > 0 else "",
+        "more": f"{more:,} more rows are in report.json." if more else "",
     }
 
 

@@ -74,6 +74,7 @@
 #v(1fr)
 #if report.is_release { block(width: 100%, breakable: false, stroke: rule, inset: 12pt, {
   kicker[Sign-off]
+  block(below: 1.3em, report.files.map(((label, fact)) => small[#label: #fact]).join(linebreak()))
   for decision in report.decisions [#box(width: 8pt, height: 8pt, stroke: 0.6pt) #h(2pt) #decision #h(18pt)]
   v(24pt)
   grid(columns: (3fr, 3fr, 3fr, 2fr), column-gutter: 12pt, stroke: (top: 0.6pt), inset: (top: 4pt),
@@ -97,7 +98,7 @@
   if position == 0 { small(report.guide) }
   for (at, entry) in section.entries.enumerate() {
     if at == section.checks.len() { kicker[Further measures, with no limit set] }
-    block(above: 1.1em, width: 100%, breakable: false, sticky: entry.charts.len() > 0,
+    block(above: 1.1em, width: 100%, breakable: false, sticky: entry.charts.len() + entry.tables.len() > 0,
       stroke: (top: rule), inset: (top: 9pt), grid(
       columns: (1fr, 96pt), column-gutter: 12pt, align: (left, right),
       {

@@ -104,7 +104,11 @@ def _worst(findings: Sequence[Finding]) -> list[Finding]:
     for finding in sorted(findings, key=concern):
         if finding.outcome or finding.status == "failed":
             by_reason.setdefault(finding.reason, finding)
-    return list(by_reason.values())[:_WORST]
+    ranked = list(by_reason.values())
+    # Nor should three forms of one attack crowd out other findings of the same outcome.
+    families = [finding.name.split("_")[0] for finding in ranked]
+    places = [(concern(f)[0], families[i] in families[:i], i) for i, f in enumerate(ranked)]
+    return [ranked[i] for *_, i in sorted(places)[:_WORST]]
 
 
 def _variables(comparison: Comparison, findings: Sequence[Finding]) -> tuple[Variable, ...]:

@@ -1,7 +1,7 @@
 """The audit of any tool's synthetic table, or of a second real one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -18,6 +18,7 @@ from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.verdict import Judgement, judge
 from manikin.evaluation.wording import listed
 from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.report.card import file_hash
 from manikin.report.summary import Summary, closing_lines, summarise
 from manikin.report.writing import to_html, write_report
 from manikin.runtime.atomic import atomic_folder, check_output_folder
@@ -95,7 +96,11 @@ def run_audit(
         judgement = _withhold(judgement, unmatched)
     given = {"Real table": real, "Synthetic table": synthetic, "Holdout": holdout}
     paths = {label: Path(data) for label, data in given.items() if isinstance(data, str | PathLike)}
-    about = {**{label: str(path) for label, path in paths.items()}, "Seed": seed, "notes": notes}
+    about: dict[str, Any] = {label: str(path) for label, path in paths.items()}
+    if "Synthetic table" in paths:
+        about["Synthetic SHA-256"] = file_hash(paths["Synthetic table"])
+    about |= {name.capitalize(): named for name, named in asdict(roles).items() if named}
+    about |= {"Seed": seed, "notes": notes}
     return Audit(summarise(comparison, judgement, about), tuple(paths.values()))
 
 
