@@ -70,6 +70,7 @@ def visits(people=30, each=10, **columns):
         ("x", ["5 mg", "2 g", "10 mg", "1 g"] * 9, "category"),
         ("diag", different(10_000, 12_000, 20), "number"),
         ("FIRST", ["Jose871", "Maria750", "Peter12"] * 9, "name"),
+        ("pc", ["LS1 4AP", "M80 0BP", "HA5 0PF"] * 9, "postcode"),
         ("fnlwgt", different(100_000, 999_999, 20), "number"),
         ("cost", different(1_000_000, 9_999_999, 300), "number"),
         ("x", different(20_000, 900_000, 300), "number"),
@@ -101,6 +102,7 @@ def test_identifiers_are_told_from_what_only_looks_like_them(header, cells, tag)
         ("patient_id", range(1, 31)),
         ("id", range(1, 31)),
         ("name", names(30)),
+        ("hospital_id", different(10**7, 10**8, 30)),
         ("v1", names(30)),
         ("v1", words(30)),
         ("v1", range(1, 31)),
@@ -129,6 +131,11 @@ def test_the_patient_is_not_the_row_the_visit_or_the_doctor():
 def test_nobody_repeats_in_a_table_of_one_row_each():
     ward, doctor = RANDOM.choice(words(12), 300), RANDOM.choice(names(6), 300)
     assert infer_schema(visits(300, 1, ward=ward, consultant=doctor)).patient is None
+
+
+def test_one_patient_with_many_rows_is_enough():
+    frame = visits(200, 1, name=names(200))
+    assert infer_schema(pl.concat([frame, *[frame.head(1)] * 9])).patient == "name"
 
 
 def test_strata_are_not_patients():

@@ -14,7 +14,7 @@ from manikin.schema.kinds import (
     Grade,
     Identifier,
 )
-from manikin.schema.recognition import dates, identifiers, labels, numbers, text
+from manikin.schema.recognition import contacts, dates, identifiers, labels, numbers, text
 from manikin.schema.recognition.column import Column
 from manikin.schema.scales import ranks
 
@@ -49,7 +49,7 @@ def _moment(column: Column) -> AnyKind | None:
 
 
 def _personal(column: Column, key: Identifier | None) -> AnyReplaced | None:
-    found = identifiers.contact(column) or key or text.notes(column) or text.name(column)
+    found = contacts.contact(column) or key or text.notes(column) or text.name(column)
     label = column.hint.label
     if found is None and 0 < len(label.split()) <= 4:
         # A statistics file may call the column V7, and keep "Patient surname" for its label.

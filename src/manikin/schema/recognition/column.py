@@ -18,9 +18,10 @@ SAMPLE_SIZE = 1000
 _FEW = 30
 _LONGEST = 500  # characters of a cell that patterns are tried on
 _NINES = str.maketrans("012345678", "9" * 9)
+_FLAG = re.compile(r"[yntf]|yes|no|true|false|-?\d(\.0)?|(un)?checked", re.IGNORECASE)
 _NO_ANSWER = re.compile(
     r"[^\w+]*|n/?[adk]|nan|null|none|nil|missing|unk(nown)?|other|pending|refused|declined|tbc|"
-    r"-?inf|#\w.*|\.[a-z]|(not|no|don't|do not|prefer not) [a-z ]+",
+    r"-?inf|#\w.*|\.[a-z]|(not|no|don't|do not|prefer not)( [a-z]+){1,2}",
     re.IGNORECASE,
 )
 
@@ -72,6 +73,11 @@ class Column:
         """The share of sampled answers that differ: 1 where none comes twice."""
         blanks = sum(n for cell, n in self.counts.items() if n > 1 and is_no_answer(cell))
         return len(self.answers) / max(1, self.counts.total() - blanks)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether it holds more than the answer to "is there one?"."""
+        return self.share(_FLAG) < 1
 
     def share(self, pattern: re.Pattern[str]) -> float:
         """The share of different answers that match, judged on the first hundred."""

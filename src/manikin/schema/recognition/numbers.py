@@ -1,4 +1,4 @@
-"""Recognise numbers, their spelling, and the codes for "unknown" that stand among them."""
+"""Recognise numbers, and work out how they are spelt."""
 
 import math
 import re
@@ -10,9 +10,9 @@ import polars as pl
 from msgspec.structs import replace
 
 from manikin.privacy.small_counts import MIN_PATIENTS
-from manikin.runtime.arrays import Floats
 from manikin.schema.kinds.number import MOST_PLACES, Number
 from manikin.schema.recognition.column import SAMPLE_SIZE, Column, shapes_of
+from manikin.schema.recognition.stand_ins import find_marks
 
 _CURRENCY = r"[$£€¥₹]|(?:US|A|C|NZ|R)\$|USD|GBP|EUR|CHF|kr\.?|zł"
 _UNIT = (
@@ -28,12 +28,6 @@ _SHAPE = re.compile(
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥]).{1,20}|9+\+")
 _PADDED = re.compile(r"0\d+")
 _FLOAT_NOISE = re.compile(r"[.,]\d*(?:0{7}|9{7})\d{1,3}$")
-_STAND_INS = np.array(
-    [sign * int(digit * n) for digit in "6789" for n in range(2, 11) for sign in (1, -1)]
-    + [10**n - back for n in range(2, 8) for back in (2, 3, 4)]
-    + [float("9" * n + "." + "9" * places) for n in range(2, 6) for places in (1, 2)]
-    + [*range(-9, 0), 7, 8, 9, -98, -998]
-)
 
 
 class _Parts(NamedTuple):
@@ -69,7 +63,7 @@ def spell_number(column: Column) -> Number | None:
             kind, numbers = wider, wider.parse(column.filled)
     if numbers.null_count() == len(numbers):
         return None
-    return replace(kind, marks=_marks(column, kind, numbers))
+    return replace(kind, marks=find_marks(column, kind, numbers))
 
 
 def _spelling(counts: Counter[str], column: Column) -> Number | None:
@@ -193,7 +187,9 @@ def _with_places(kind: Number, cells: dict[str, int]) -> Number:
     padding = _least_written(kind, cells, written)
     if digits[True] >= 0.1 * max(1, digits.total()):
         sizes = kind.parse(pl.Series(list(cells))).abs().drop_nulls().to_numpy()
-        decimals = min(max(14 - math.floor(math.log10(np.quantile(sizes, 0.98) or 1)), 0), 22)
+        decimals = min(
+            max(14 - math.floor(math.log10(np.quantile(sizes, 0.98) or 1)), 0), MOST_PLACES
+        )
         return replace(kind, decimals=decimals, padding=min(padding, 1), exact=True)
     return replace(kind, decimals=decimals, padding=_unless(padding, decimals))
 
@@ -221,43 +217,3 @@ def _least_written(kind: Number, cells: dict[str, int], written: Counter[int]) -
 
 def _unless(padding: int, decimals: int) -> int | None:
     return None if padding == decimals else padding
-
-
-def _marks(column: Column, kind: Number, numbers: pl.Series) -> tuple[str, ...]:
-    codes = _stand_ins(numbers.drop_nulls().to_numpy())
-    if column.hint.marks:
-        codes += kind.parse(pl.Series(column.hint.marks)).drop_nulls().to_list()
-    if not codes:
-        return ()
-    return column.common(sorted(column.filled.filter(numbers.is_in(codes)).unique()))
-
-
-def _stand_ins(numbers: Floats) -> list[float]:
-    """Codes such as 999 and -9 that lie well clear of the measurements."""
-    sample = np.sort(numbers[:: max(1, len(numbers) // 5000)])
-    edge = len(sample) // 200
-    if not np.isin([numbers.min(), numbers.max(), sample[edge], sample[~edge]], _STAND_INS).any():
-        return []
-    rest = sample[~np.isin(sample, _STAND_INS)]
-    if len(np.unique(rest)) < 2:
-        return []
-    edge = len(rest) // 500
-    low, high = rest[edge], rest[~edge]
-    outside = np.unique(numbers[(numbers < low) | (numbers > high)])
-    suspects = outside[np.isin(outside, _STAND_INS)]
-    gap = max(2.0, 0.1 * (high - low))
-    above = _beyond(suspects[suspects > high], high, gap)
-    if 9 not in above:
-        above = [code for code in above if code > 9]  # 7 and 8 are codes only beside 9
-    below = suspects[suspects < min(low, 0)]
-    if low >= 0 and len(np.unique(rest)) > 10 and (outside < 0).sum() == len(below) <= 4:
-        gap = min(gap, low + 0.5)  # a count or a size is never negative, however near zero
-    return above + [-code for code in _beyond(-below[::-1], -low, gap)]
-
-
-def _beyond(rising: Floats, edge: float, gap: float) -> list[float]:
-    for place, code in enumerate(rising):
-        if code - edge > gap:
-            return list(rising[place:].tolist())
-        edge = code
-    return []

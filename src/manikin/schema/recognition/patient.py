@@ -20,7 +20,7 @@ from manikin.schema.kinds import (
     SocialSecurity,
 )
 from manikin.schema.recognition.column import Column
-from manikin.schema.recognition.header import CODED, MEASURE, STAFF
+from manikin.schema.recognition.header import MEASURE, STAFF
 from manikin.schema.recognition.identifiers import PATIENT_KEY, RECORD_KEY
 from manikin.schema.recognition.text import KIN
 
@@ -102,7 +102,8 @@ def _by_behaviour(
         (
             key
             for key in whole
-            if 10 <= len(key.distinct) < 0.8 * len(key.filled)
+            if len(key.distinct) >= 10
+            and _often_repeats(key.filled)
             and (not traits.sexes or key.header.has(_VISIT))
             and (not isinstance(kinds[key.cells.name], Name) or key.header.has("name|patient"))
         ),
@@ -118,8 +119,14 @@ def _may_be_key(column: Column, kind: AnyKind) -> bool:
     whole = isinstance(kind, Number) and kind.decimals == 0
     if not (whole or isinstance(kind, Category | Code)) or len(column.answers) < 5:
         return False
-    described = column.header.has(f"{MEASURE}|{_BIRTH}") or column.header.ends(CODED)
-    return not described and not column.cells.has_nulls()
+    if (isinstance(kind, Code) and kind.system) or column.header.has(f"{MEASURE}|{_BIRTH}"):
+        return False
+    # A few duplicated rows would make any column look like a key.
+    return not column.cells.has_nulls() and _often_repeats(column.cells.head(_ROWS_STUDIED))
+
+
+def _often_repeats(cells: pl.Series) -> bool:
+    return cells.n_unique() < 0.8 * len(cells)
 
 
 def _repeats(column: Column) -> bool:
@@ -135,7 +142,5 @@ def _fixes(key: Column, trait: Column) -> bool:
     rows = _pairs(key, trait)
     people = rows["key"].n_unique()
     repeats = rows.height - people
-    if repeats < 0.2 * rows.height or people < 2:
-        return False
     chance = sum((count / trait.counts.total()) ** 2 for count in trait.counts.values())
-    return chance**repeats < 1e-3 and rows.n_unique() - people <= 0.02 * people
+    return chance**repeats < 1e-3 and rows.n_unique() - people <= 0.02 * min(people, 5 * repeats)

@@ -10,7 +10,6 @@ from manikin.schema.inventors.words import TITLES
 from manikin.schema.kinds import FreeText, Name
 from manikin.schema.recognition.column import Column
 from manikin.schema.recognition.header import DIAGNOSIS, PLACE, STAFF
-from manikin.schema.recognition.identifiers import varies
 from manikin.schema.scales import ranks
 
 KIN = r"kin|nok|mother|father|parent|guardian|carer|spouse|partner|contact|relative"
@@ -101,7 +100,7 @@ def free_text(column: Column) -> FreeText | None:
 
 
 def _is_text(column: Column) -> bool:
-    return column.shape_share(_LETTERED) > 0.3 and varies(column)
+    return column.shape_share(_LETTERED) > 0.3 and column.varies
 
 
 def _words_in(cell: str) -> int:
