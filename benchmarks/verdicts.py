@@ -19,7 +19,7 @@ import manikin
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.policy import DEFAULT_PURPOSE, load_policy, load_purposes
 from manikin.evaluation.runner import run_metrics
-from manikin.evaluation.splits import measure_privacy, split_count
+from manikin.evaluation.splits import measure_privacy, settle_privacy, split_count, split_patients
 from manikin.evaluation.verdict import judge
 from manikin.studies.audit import QUALITY_METRICS
 from manikin.studies.inputs import open_input
@@ -44,26 +44,27 @@ def audit(leak, path, seed, training=2000, held=2000, discrete=False):
     parts = np.split(random.permutation(len(table)), np.cumsum(sizes.astype(int)))
     train, fresh, holdout = map(table.take, parts[:3])
     comparison = Comparison(train, leak(train, fresh, random), holdout, Roles(), seed)
-    return verdict([comparison], with_purpose=leak is fresh_rows)
+    # A leak must be stopped by the privacy checks alone, so its fidelity is not measured.
+    honest = leak is fresh_rows
+    findings = measure_privacy([comparison]) + (run_metrics(JUDGED, comparison) if honest else [])
+    judgement = judge(findings, load_policy(), DEFAULT_PURPOSE, comparison)
+    return judgement.verdict if honest else judgement.privacy, judgement.findings
 
 
 def repeated_splits(leak, path, seed, patients=300):
     """The privacy verdict of `synth` on a small table, with `leak` as the method."""
     table, random = table_at(path), np.random.default_rng(seed)
     own, others = np.split(random.permutation(len(table)), [patients])
-    splits = []
-    for _ in range(split_count(patients)):
-        train, holdout = map(table.take, np.split(random.permutation(own), 2))
+
+    def split():
+        train, holdout = split_patients(table.take(own), random)
         fresh = table.take(random.permutation(others)[: len(train)])
-        splits.append(Comparison(train, leak(train, fresh, random), holdout, Roles(), seed))
-    return verdict(splits, with_purpose=False)
+        return Comparison(train, leak(train, fresh, random), holdout, Roles(), seed)
 
-
-def verdict(splits, with_purpose):
-    """A leak must be stopped by the privacy checks alone, so its fidelity is not measured."""
-    findings = measure_privacy(splits) + (run_metrics(JUDGED, splits[0]) if with_purpose else [])
+    splits = [split() for _ in range(split_count(patients))]
+    findings, _ = settle_privacy(splits, lambda numbers: [split() for _ in numbers], load_policy())
     judgement = judge(findings, load_policy(), DEFAULT_PURPOSE, splits[0])
-    return judgement.verdict if with_purpose else judgement.privacy, judgement.findings
+    return judgement.privacy, judgement.findings
 
 
 def synth(path, seed, patients=None, method="boosted"):

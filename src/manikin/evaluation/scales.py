@@ -13,17 +13,17 @@ class Scale(Enum):
 
     def score(self, figure: float, reference: float) -> float:
         if self is Scale.GAIN:
-            return angle(figure) - angle(reference)
+            return _angle(figure) - _angle(reference)
         return figure - reference if self is Scale.EXCESS else figure
 
     def figure(self, score: float, reference: float) -> float:
         """The figure that has this score."""
         if self is Scale.GAIN:
-            return math.sin(min(max(angle(reference) + score, 0), math.pi / 2)) ** 2
+            return math.sin(min(max(_angle(reference) + score, 0), math.pi / 2)) ** 2
         return reference + score if self is Scale.EXCESS else score
 
 
-def angle(share: float) -> float:
+def _angle(share: float) -> float:
     return math.asin(math.sqrt(min(max(share, 0), 1)))
 
 

@@ -1,6 +1,6 @@
-"""Audits a method on several random halvings of the patients, and pools what they show."""
+"""Audits a method on several random splits of the patients, and pools what they show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,28 +10,50 @@ from manikin.evaluation import attacks, disclosure
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.cells import FEWEST_PATIENTS
 from manikin.evaluation.disclosure.check import Check, Trials
-from manikin.evaluation.disclosure.estimates import spread
 from manikin.evaluation.finding import Finding
-from manikin.evaluation.policy import load_purposes
+from manikin.evaluation.policy import DEFAULT_PURPOSE, Policy, load_purposes
 from manikin.evaluation.runner import Metric, run_metrics
 from manikin.evaluation.scales import Scale, scale_of
-from manikin.evaluation.uncertainty import around
+from manikin.evaluation.uncertainty import around, jackknife_margin
+from manikin.evaluation.verdict import judge, patients_in
 from manikin.evaluation.wording import figure
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import track
+from manikin.schema.dataset import Table
 
-_ENOUGH_FOR_PRIVACY = 4000  # patients, for one split to settle the checks
-_ENOUGH_FOR_FIDELITY = 2000
-_FEWEST_SPLITS, _MOST_SPLITS = 6, 20
+_ONE_SPLIT = 4000  # patients, from which one split settles the privacy checks
+_SMALL = 2000  # below this, the fidelity checks need several splits too
+_FEWEST_SPLITS, _MOST_SPLITS = 6, 16
 _POOLED_PATIENTS = 8000
+_SECOND_LOOK = 4  # times as many splits in all
 
 
 def split_count(patients: int) -> int:
     if patients < 2 * FEWEST_PATIENTS:
         return 0
-    if patients >= _ENOUGH_FOR_PRIVACY:
+    if patients >= _ONE_SPLIT:
         return 1
     return int(np.clip(_POOLED_PATIENTS // patients, _FEWEST_SPLITS, _MOST_SPLITS))
+
+
+def split_patients(table: Table, random: np.random.Generator) -> tuple[Table, Table]:
+    """Training and held-out patients. Fewer patients leak more, so a small table keeps more."""
+    patients = table.patient_count
+    held = patients // 2 if patients >= _SMALL else max(patients // 4, FEWEST_PATIENTS)
+    is_held = table.folds(patients, random) < held
+    return table.take(~is_held), table.take(is_held)
+
+
+def settle_privacy(
+    splits: Sequence[Comparison], more: Callable[[range], list[Comparison]], policy: Policy
+) -> tuple[list[Finding], int]:
+    """The findings, and how many splits they took. `more` makes the splits of those numbers."""
+    findings = measure_privacy(splits)
+    judgement = judge(findings, policy, DEFAULT_PURPOSE, splits[0])
+    if len(splits) == 1 or judgement.privacy != "inconclusive":
+        return findings, len(splits)
+    count = len(splits) * _SECOND_LOOK
+    return measure_privacy([*splits, *more(range(len(splits), count))]), count
 
 
 def measure_privacy(splits: Sequence[Comparison]) -> list[Finding]:
@@ -45,7 +67,7 @@ def measure_privacy(splits: Sequence[Comparison]) -> list[Finding]:
 def measure_quality(metrics: Sequence[Metric], splits: Sequence[Comparison]) -> list[Finding]:
     """All the metrics on the first split. On a small table, those that are judged on more."""
     findings = run_metrics(metrics, splits[0])
-    if len(splits) == 1 or 2 * splits[0].real.patient_count >= _ENOUGH_FOR_FIDELITY:
+    if len(splits) == 1 or patients_in(splits[0]) >= _SMALL:
         return findings
     judged = {name for purpose in load_purposes().values() for name in purpose.limits}
     again = partial(run_metrics, [metric for metric in metrics if metric.name in judged])
@@ -64,7 +86,10 @@ def _pooled(runs: Sequence[Finding]) -> Finding:
     if len(measured) < 2 or first.status != "measured":
         return first
     values, references = np.array(measured).T
-    margin = spread(values - references if scale_of(first.name) is Scale.EXCESS else values)
+    # Where the figure never varies, as when no rule is broken, its reference's noise is no matter.
+    relative = scale_of(first.name) is Scale.EXCESS and np.ptp(values) > 0
+    scores = values - references * relative
+    margin = jackknife_margin((scores.sum() - scores) / (len(scores) - 1))
     value = float(values.mean())
     return structs.replace(
         first,

@@ -49,9 +49,7 @@ def judge(
     limits = policy.limits | {name: policy.limits[like] for name, like in RELEASE_LIMITS.items()}
     absent = [name for name in policy.limits if all(f.name != name for f in findings)]
     findings = [*findings, *map(_not_run, absent)]
-    held_out = 0 if comparison.holdout is None else comparison.holdout.patient_count
-    patients = comparison.real.patient_count + held_out
-    evidence = _Evidence(patients, "real patients", bool(comparison.roles.sensitive))
+    evidence = _Evidence(patients_in(comparison), "real patients", bool(comparison.roles.sensitive))
 
     private = {f.name: _held(f, limits[f.name], evidence) for f in findings if f.name in limits}
     privacy = _overall(f.outcome for f in private.values())
@@ -102,6 +100,11 @@ def judge_method(
         policy=policy.name,
         advice=advise(list(judged.values()), []),
     )
+
+
+def patients_in(comparison: Comparison) -> int:
+    groups = comparison.real, comparison.holdout
+    return sum(group.patient_count for group in groups if group is not None)
 
 
 def _not_run(name: str) -> Finding:

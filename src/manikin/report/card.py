@@ -82,10 +82,10 @@ def _origin(provenance: Provenance) -> str:
 
 def _steps(provenance: Provenance) -> str:
     count = provenance.splits
+    times = "once" if count == 1 else f"{count} times"
     audit = (
-        f"Audit fits: the patients were halved at random {'once' if count == 1 else f'{count} times'}. "
-        "The method learned from one half, and its output was attacked and compared, with the "
-        "other half as the control group."
+        f"Audit fits: the patients were split at random {times}. The method learned from one part, "
+        "and its output was attacked and compared, with the other part as the control group."
     )
     steps = (
         "The kind of each column, and the rules between columns, were worked out. Rules kept in "

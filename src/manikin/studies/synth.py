@@ -11,7 +11,7 @@ from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.disclosure.released import release_metrics
 from manikin.evaluation.policy import Policy, check_purpose
 from manikin.evaluation.runner import run_metrics
-from manikin.evaluation.splits import measure_privacy, measure_quality
+from manikin.evaluation.splits import measure_quality, settle_privacy, split_count
 from manikin.evaluation.verdict import Judgement, judge
 from manikin.files.frames import to_frame
 from manikin.files.source import Storage
@@ -26,7 +26,7 @@ from manikin.studies.audit import QUALITY_METRICS, Audit
 from manikin.studies.inputs import Input, open_input, read_source
 from manikin.studies.matching import Match
 from manikin.studies.roles import check_roles
-from manikin.studies.synth_splits import make_splits
+from manikin.studies.synth_splits import AuditFits
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
 
@@ -158,15 +158,17 @@ def _audit(
 ) -> tuple[Synthesis, Judgement, Provenance]:
     real = opened.dataset.table
     final = Comparison(real, released, None, plan.roles, plan.seed)
-    splits, decoys = make_splits(opened, plan.generator, final)
+    fits = AuditFits(opened, plan.generator, final)
+    splits = fits.make(range(split_count(real.patient_count)))
     audited = splits or [final]
+    privacy, count = settle_privacy(audited, fits.make, plan.policy)
     findings = [
-        *measure_privacy(audited),
-        *run_metrics(release_metrics(decoys), final),
+        *privacy,
+        *run_metrics(release_metrics(fits.decoys), final),
         *measure_quality(QUALITY_METRICS, audited),
     ]
     judgement = judge(findings, plan.policy, plan.purpose, audited[0])
-    notes = [*opened.notes, *model.protections(), *_on_fits(splits)]
+    notes = [*opened.notes, *model.protections(), *_on_fits(splits, count)]
     about = {**about_input(opened, plan.seed), **plan.settings, "notes": notes}
     summary = summarise(audited[0], judgement, about)
     provenance = Provenance(
@@ -175,7 +177,7 @@ def _audit(
         real.schema,
         {**plan.settings, "Policy": judgement.policy, "Purpose": plan.purpose},
         model.protections(),
-        len(splits),
+        count if splits else 0,
         len(released),
     )
     return (
@@ -185,11 +187,12 @@ def _audit(
     )
 
 
-def _on_fits(splits: Sequence[Comparison]) -> list[str]:
+def _on_fits(splits: Sequence[Comparison], count: int) -> list[str]:
     if not splits:
         return []
-    pooled = f" The privacy figures pool {len(splits)} such splits." if len(splits) > 1 else ""
+    pooled = f" The privacy figures pool {count} such splits." if count > 1 else ""
     return [
         "The released file was learned from all the patients. Checks that name it were run on it; "
-        f"all other figures come from a fit to half of them, with the other half held out.{pooled}"
+        f"all other figures come from a fit to {splits[0].real.patient_count:,} of them, with the "
+        f"rest held out.{pooled}"
     ]

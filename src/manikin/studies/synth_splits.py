@@ -1,9 +1,9 @@
-"""The audit fits of `synth`: the method learns from half the patients, again and again."""
+"""The audit fits of `synth`: the method learns from some of the patients, again and again."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from manikin.evaluation.comparison import Comparison
-from manikin.evaluation.splits import split_count
+from manikin.evaluation.splits import split_patients
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import track
@@ -11,33 +11,37 @@ from manikin.runtime.randomness import derive_seed, stream
 from manikin.studies.inputs import Input
 from manikin.synthesis.fitting import fit_model
 
-_MOST_DECOYS = 6
+_MOST_DECOYS = 16
 
 
-def make_splits(
-    opened: Input, generator: AnyGenerator, final: Comparison
-) -> tuple[list[Comparison], list[Comparison]]:
-    """The splits to audit, and some of them again with outputs as large as the release."""
-    real, rows = final.real, len(final.synthetic)
-    (name,) = opened.dataset.tables
+@dataclass(frozen=True)
+class AuditFits:
+    opened: Input
+    generator: AnyGenerator
+    final: Comparison  # of all the patients with the release
+    decoys: list[Comparison] = field(default_factory=list)  # with outputs as large as the release
 
-    def fit(number: int) -> tuple[Comparison, Comparison | None]:
+    def make(self, numbers: range) -> list[Comparison]:
+        if not numbers:
+            return []
+        # A lone fit is left to use all the cores itself.
+        fits = parallel_map(self._fit, numbers) if len(numbers) > 1 else map(self._fit, numbers)
+        made = list(track(fits, "Fitting for the audit", len(numbers)))
+        self.decoys.extend(decoy for _, decoy in made if decoy is not None)
+        return [split for split, _ in made]
+
+    def _fit(self, number: int) -> tuple[Comparison, Comparison | None]:
+        final, dataset = self.final, self.opened.dataset
         seed = derive_seed(final.seed, "split", number)
-        learns = real.folds(2, stream(seed, "halves")) == 0
-        train, holdout = real.take(learns), real.take(~learns)
-        half = replace(opened.dataset, tables={name: train})
-        model = fit_model(half, generator, opened.storage, seed)
+        train, holdout = split_patients(final.real, stream(seed, "patients"))
+        part = replace(dataset, tables=dict.fromkeys(dataset.tables, train))
+        model = fit_model(part, self.generator, self.opened.storage, seed)
 
-        def against(size: int, step: str) -> Comparison:
-            synthetic = model.sample_table(size, derive_seed(seed, step))
+        def against(rows: int, step: str) -> Comparison:
+            synthetic = model.sample_table(rows, derive_seed(seed, step))
             return Comparison(train, synthetic, holdout, final.roles, final.seed)
 
         # More rows give more away, so the audit has at least as many a patient as the release.
-        split = against(max(len(train), rows // 2), "audit")
-        return split, against(rows, "decoy") if number < _MOST_DECOYS else None
-
-    count = split_count(real.patient_count)
-    # A lone fit is left to use all the cores itself.
-    fits = parallel_map(fit, range(count)) if count > 1 else map(fit, range(count))
-    made = list(track(fits, "Fitting on halves", count)) if count else []
-    return [split for split, _ in made], [decoy for _, decoy in made if decoy is not None]
+        released = len(final.synthetic)
+        split = against(max(len(train), released * len(train) // len(final.real)), "audit")
+        return split, against(released, "decoy") if number < _MOST_DECOYS else None

@@ -84,6 +84,17 @@ def _exposure(targets: Targets, hit: Flags, among: Flags | None = None) -> Estim
     return exposure(int(members.sum()), len(members), int(controls.sum()), len(controls) or 1, of)
 
 
+def _chance_nearness(near: Neighbours) -> float:
+    """How many times nearer than its other neighbours a real row's nearest is, once in a thousand.
+
+    A few hundred controls cannot show so rare a chance, so the tail is carried on as a power law.
+    """
+    ratios = (near.real[:, 1:].mean(axis=1) + _TOUCHING) / (near.real[:, 0] + _TOUCHING)
+    half, tenth = np.quantile(ratios, [0.5, 0.9])
+    steps = math.log(0.1 / _STRICT) / math.log(5)
+    return float(np.clip(tenth * (tenth / half) ** steps, 2, 5))
+
+
 def _nearly_copied(comparison: Comparison, among: Flags | None = None) -> Trials:
     """A synthetic row far nearer than other real patients are, and than any gets to controls."""
     near, equal = distances(comparison), agreements(comparison)
@@ -95,7 +106,7 @@ def _nearly_copied(comparison: Comparison, among: Flags | None = None) -> Trials
         sum(c.surprise[c.real[targets.rows]] for c in targets.cells.columns) - equal.synthetic[:, 0]
     )
     scores = {
-        "distance": (nearer, 2.0),
+        "distance": (nearer, _chance_nearness(near)),
         "equal values": (np.where(excess > unmatched, excess, 0), math.log(1000)),
     }
     hits = {

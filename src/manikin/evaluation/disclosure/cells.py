@@ -204,4 +204,6 @@ def _meant(levels: tuple[str | None, ...], in_real: Flags) -> Integers:
         halfway = (numbers[known][1:] + numbers[known][:-1]) / 2
         meant[noisy] = known[np.searchsorted(halfway, numbers[noisy])]
     by_text = {text: code for code, text in enumerate(texts) if in_real[code]}
-    return np.where(in_real, meant, [by_text.get(t, m) for t, m in zip(texts, meant, strict=True)])
+    for code in np.flatnonzero(~in_real).tolist():
+        meant[code] = by_text.get(texts[code], meant[code])
+    return meant

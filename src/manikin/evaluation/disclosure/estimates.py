@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from manikin.evaluation.scales import Scale, angle
-from manikin.evaluation.uncertainty import Z, around, share_interval
+from manikin.evaluation.scales import Scale
+from manikin.evaluation.uncertainty import Z, around, jackknife_margin, share_interval
 from manikin.runtime.arrays import Flags, Floats
+
+# Pocock's correction: splits are added once if the first ones settle nothing.
+_TWO_LOOKS = 2.178 / Z
 
 
 @dataclass(frozen=True)
@@ -100,19 +102,14 @@ def flagged(scores: Floats, is_member: Flags, rate: float, floor: float = -np.in
 
 
 def pool(splits: Sequence[Estimate], scale: Scale) -> Estimate:
-    """Given the table, random splits are independent trials, so Student's interval applies."""
+    """Given the table, random splits are independent trials, so the jackknife applies."""
     if len(splits) == 1:
         return splits[0]
-    members, controls, guess = np.mean([(s.members, s.controls, s.guess) for s in splits], axis=0)
-    if scale is Scale.GAIN:
-        margin = spread([angle(split.members) - angle(split.controls) for split in splits])
-        low, high = (scale.figure(step, members) for step in (-margin, margin))
-    else:
-        low, high = around(members, spread([s.members - s.controls for s in splits]), 0, 1)
-    return Estimate(float(members), low, high, float(controls), float(guess))
-
-
-def spread(trials: Sequence[float] | Floats) -> float:
-    """Half the 95% interval of the mean of independent trials."""
-    error = np.std(trials, ddof=1) / math.sqrt(len(trials))
-    return float(special.stdtrit(len(trials) - 1, 0.975) * error)
+    figures = np.array([(split.members, split.controls, split.guess) for split in splits])
+    members, controls, guess = figures.mean(axis=0).tolist()
+    without_each = (figures.sum(axis=0) - figures) / (len(splits) - 1)
+    scores = np.array([scale.score(rate, chance) for rate, chance, _ in without_each])
+    margin = jackknife_margin(scores) * _TWO_LOOKS
+    middle = scale.score(members, controls)
+    low, high = (scale.figure(middle + step, controls) for step in (-margin, margin))
+    return Estimate(members, max(low, 0), min(high, 1), controls, guess)

@@ -99,7 +99,7 @@ def _most_by_chance(
 
 def _namesakes(real: Table, name: str, rare: pl.Series) -> float:
     values = _held(real, name)["value"]
-    return min((values.is_duplicated() & values.is_in(rare.implode())).sum() / len(real), 1.0)
+    return min(int((values.is_duplicated() & values.is_in(rare.implode())).sum()) / len(real), 1.0)
 
 
 def _most_by_form(rare: pl.Series, made: pl.Series) -> int:

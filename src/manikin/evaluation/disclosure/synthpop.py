@@ -25,7 +25,7 @@ def replicated_uniques(comparison: Comparison) -> Trials:
     )
     hits, guessed = (unique & (occurrences(real, made) == 1) for made in (synthetic, shuffled))
     return Trials(
-        {listed(names, len(names)): _shares(cells, hits, guessed[cells.is_member].mean())}
+        {listed(names, len(names)): _shares(cells, hits, float(guessed[cells.is_member].mean()))}
     )
 
 
@@ -71,6 +71,7 @@ DISCO = Check(
     "Disclosive and correct (DiSCO)",
     "The share of patients whose keys lead to one value in the synthetic table, and the right "
     "one. Only the excess over held-out patients is a leak.",
-    "The keys give away {label} for {members} of training patients, and {controls} of held-out ones.",
+    "The keys give away {label} for {members} of training patients, and {controls} of "
+    "held-out ones.",
     disclosive_and_correct,
 )

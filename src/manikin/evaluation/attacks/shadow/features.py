@@ -1,6 +1,7 @@
 """What an attacker reads from one run of the method."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _TINY = 0.01
 
 def naive(cells: Cells) -> Floats:
     """Groundhog's summary of each column."""
-    features: list[float] = []
+    features: list[float | np.floating[Any]] = []
     for column in cells.columns:
         numbers, counts = _numbers(column), _label_counts(column)
         features += [numbers.mean(), np.median(numbers), numbers.var()] if len(numbers) else [0] * 3

@@ -33,7 +33,7 @@ Learner = Callable[[Table, int], Shadow]
 
 @dataclass(frozen=True)
 class Runs:
-    """Arrays begin with the run. Those about targets go on with the target, then its two secrets."""
+    """Arrays begin with the run. Most go on with the target, and then its two secrets."""
 
     present: Flags
     own_secret: Flags
