@@ -10,11 +10,12 @@ from manikin.evaluation import attacks, disclosure
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.cells import FEWEST_PATIENTS
 from manikin.evaluation.disclosure.check import Check, Trials
+from manikin.evaluation.disclosure.estimates import jackknife_margin
 from manikin.evaluation.finding import Finding
 from manikin.evaluation.policy import DEFAULT_PURPOSE, Policy, load_purposes
 from manikin.evaluation.runner import Metric, run_metrics
 from manikin.evaluation.scales import Scale, scale_of
-from manikin.evaluation.uncertainty import around, jackknife_margin
+from manikin.evaluation.uncertainty import around
 from manikin.evaluation.verdict import judge, patients_in
 from manikin.evaluation.wording import figure
 from manikin.runtime.parallel import parallel_map

@@ -126,8 +126,8 @@ def _summary(
     # Runs that draw from few others all hold much the same patients.
     overlap = 1.0 if threat.knows_others else patients / (int(cast.patients[-1]) + 1)
     attacker = (
-        f"The verdict is about an attacker who knows {KNOWLEDGE[threat.knowledge]}, and whose shadow "
-        f"models each hold {overlap:.0%} of the other patients of the model under attack."
+        f"The verdict is about an attacker who knows {KNOWLEDGE[threat.knowledge]}, and "
+        f"{overlap:.0%} of the other patients."
     )
     notes = [
         *opened.notes,

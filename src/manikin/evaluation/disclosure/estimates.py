@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manikin.evaluation.scales import Scale
-from manikin.evaluation.uncertainty import Z, around, jackknife_margin, share_interval
+from manikin.evaluation.uncertainty import Z, around, share_interval
 from manikin.runtime.arrays import Flags, Floats
 
 # Pocock's correction: splits are added once if the first ones settle nothing.
@@ -113,3 +113,9 @@ def pool(splits: Sequence[Estimate], scale: Scale) -> Estimate:
     middle = scale.score(members, controls)
     low, high = (scale.figure(middle + step, controls) for step in (-margin, margin))
     return Estimate(members, max(low, 0), min(high, 1), controls, guess)
+
+
+def jackknife_margin(without_each: Floats) -> float:
+    """Half a 95% interval, from the figure as it is with each trial left out in turn."""
+    degrees = len(without_each) - 1
+    return float(special.stdtrit(degrees, 0.975) * np.sqrt(degrees * np.var(without_each)))
