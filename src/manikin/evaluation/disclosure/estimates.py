@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from manikin.evaluation.scales import Scale
 from manikin.evaluation.uncertainty import Z, around, share_interval
