@@ -71,6 +71,8 @@ def visits(people=30, each=10, **columns):
         ("diag", different(10_000, 12_000, 20), "number"),
         ("FIRST", ["Jose871", "Maria750", "Peter12"] * 9, "name"),
         ("pc", ["LS1 4AP", "M80 0BP", "HA5 0PF"] * 9, "postcode"),
+        ("sbp_at_diagnosis", [*range(110, 150)] * 9, "number"),
+        ("pcBfat", different(1000, 3000, 50) / 100, "number"),
         ("fnlwgt", different(100_000, 999_999, 20), "number"),
         ("cost", different(1_000_000, 9_999_999, 300), "number"),
         ("x", different(20_000, 900_000, 300), "number"),

@@ -15,7 +15,7 @@ MEASURE = (
     r"|num \w+|number \w+|n \w+|no of|deaths|cases|births|kg|cm|mg|ml|usd|gbp|eur|eastings?"
     r"|northings?|ts?|dist|created|updated"
 )
-DIAGNOSIS = r"icd\w*|diag|diagnos[ie]s|dx|dgns|cause|opcs|proc|procedure|pc|oper|opertn"
+DIAGNOSIS = r"icd\w*|diag|diagnos[ie]s|dx|dgns|cause|opcs|proc|procedure|^pc$|oper|opertn"
 # A word that ends in "id", other than "acid", "paid" and their like.
 ID = r"(?!\w*(?:ac|lip|flu|cov|val|pa|o|sol|qu|rap|orb|av|gr|br)id\b|[am]id\b)\w*id"
 CODED = (

@@ -9,6 +9,11 @@ from manikin.schema.recognition.column import Column, is_no_answer
 from manikin.schema.recognition.header import CODED, DIAGNOSIS, ID, MEASURE, PLACE
 from manikin.schema.scales import ranks
 
+_WHICH = (
+    r"primary|prim|principal|main|secondary|sec|other|first|final|adm\w*|disch\w*|underlying|of"
+    r"|death|code|cd|claim|clm"
+)
+_ONLY_DIAGNOSIS = rf"(({_WHICH}|{DIAGNOSIS}) ?)+"
 _ICD9 = re.compile(r"(\d{2,3}|V\d\d|E\d{3})(\.\d\d?)?|\d{4,5}|V\d{3,4}|E\d{4}|\d")
 _DOTTED_ICD9 = re.compile(r"\d{3}(\.\d\d?)?")
 _ICD10 = re.compile(r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?")
@@ -32,6 +37,8 @@ def code_system(column: Column) -> Code | None:
         if (named or dotted or varied) and column.share(_ICD10) >= 0.8:
             return Code(system="icd10", reason="codes in the form of ICD-10")
         return None
+    # Digits prove nothing, and "psa_at_diagnosis" is no diagnosis.
+    named = named and (header.reads(_ONLY_DIAGNOSIS) or header.has(r"icd\w*"))
     if not (named or letters or _has_telling_zeros(column)) or column.share(_ICD9) < 0.9:
         return None
     if sum(len(cell) > 2 for cell in answers) < len(answers) / 2:

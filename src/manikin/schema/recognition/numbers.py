@@ -186,7 +186,7 @@ def _with_places(kind: Number, cells: dict[str, int]) -> Number:
         )
     padding = _least_written(kind, cells, written)
     if digits[True] >= 0.1 * max(1, digits.total()):
-        sizes = kind.parse(pl.Series(list(cells))).abs().drop_nulls().to_numpy()
+        sizes = kind.parse(pl.Series(list(cells))).abs().fill_null(0).to_numpy()
         decimals = min(
             max(14 - math.floor(math.log10(np.quantile(sizes, 0.98) or 1)), 0), MOST_PLACES
         )
