@@ -92,5 +92,10 @@ def test_lost_effects_are_counted():
     assert audited("shuffled")["hazard_ratios"].reason.endswith("0 of 2.")
 
 
+def test_no_broken_rule_in_a_whole_table_is_certain():
+    assert audited("none")["broken_rules"].interval == (0, 0)
+    assert audited("shuffled")["broken_rules"].interval[0] > 0.05
+
+
 def test_a_lost_rare_category_is_named():
     assert audited("dropped class")["rare_group_coverage"].details[0].rows == (("unit", "D"),)

@@ -38,7 +38,7 @@ def test_nothing_rare_is_written_anywhere():
         assert secret not in written
     variables = {variable.name: variable for variable in summary.variables}
     assert variables["weight"].chart.edges[-1] < 110
-    assert variables["days"].chart.edges[-1] <= 1200
+    assert variables["days"].chart.edges[-1] <= 1300
     assert summary.finding("kaplan_meier").charts[0].times[-1] <= 1200
     assert (variables["email"].left_out, variables["email"].chart) == ("identifies people", None)
 

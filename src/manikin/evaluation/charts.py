@@ -21,7 +21,7 @@ class Density(_Chart, frozen=True, kw_only=True, tag="density"):
     """The share of numbers between each two edges. The outer bins take in the tails."""
 
     edges: list[float]
-    ends: tuple[str, str]  # the first and last edge, as the column writes them
+    ends: tuple[str, str]  # where the tails begin, as the column writes it
     real: list[float]
     synthetic: list[float]
 

@@ -29,7 +29,8 @@ def number_text(column: Column, number: float) -> str:
         return f"{number:.0f}" if 1800 < number < 2200 and column.spread < 50 else figure(number)
     if kind.scale == "instant":
         return str(np.datetime64(math.floor(number), "D").astype("datetime64[M]"))
-    return str(kind.format(pl.Series(kind.snap(np.array([number]))))[0])
+    quarter_hour = round(number * 96) % 96 / 96
+    return str(kind.format(pl.Series([quarter_hour]))[0])
 
 
 def round_steps(low: float, high: float, most: int, least_step: float = 0.0) -> Floats:
@@ -80,12 +81,14 @@ def _density(real: Sample, synthetic: Sample, position: int) -> Density | None:
     if span is None or not isinstance(column.kind, Measured):
         return None
     unit = column.kind.step
-    edges = round_steps(*span, _MOST_BINS, unit)
+    edges = round_steps(*span, int(np.clip(len(real.present(position)) // 10, 3, _MOST_BINS)), unit)
     if not len(edges):
         return None
     ends = number_text(column, edges[0]), number_text(column, edges[-1])
     if len(edges) == 1 or edges[1] - edges[0] < 1.5 * unit:  # a bin for each value
         edges = np.append(edges, edges[-1] + unit) - unit / 2
+    else:  # and one more at each end, for the tails
+        edges = np.pad(edges, 1, "reflect", reflect_type="odd")
     seen, counts = [], []
     for table in (real, synthetic):
         known = ~np.isnan(table.numbers[position])

@@ -198,14 +198,16 @@ def _chart(chart: Chart, room: Room) -> Block:
 def _table(detail: Detail, most: int, room: Room) -> Block:
     rows = detail.rows if len(detail.rows) <= most + 3 else detail.rows[:most]
     more = len(detail.rows) - len(rows)
+    cells = [[_cell(cell, room) for cell in row] for row in rows]
     return {
         "title": _text(detail.title, room),
+        "letters": [max(map(len, column)) for column in zip(*cells, strict=True)],
         "header": detail.header,
         "numeric": [
             any(isinstance(cell, int | float) for cell in cells)
             for cells in zip(*rows, strict=True)
         ],
-        "rows": [[_cell(cell, room) for cell in row] for row in rows],
+        "rows": cells,
         "more": f"{more:,} more rows are in report.json." if more else "",
     }
 

@@ -31,16 +31,19 @@
 }
 #let picture(svg, ..size) = image(bytes(svg), format: "svg", ..size)
 #let swatch(colour) = box(width: 6pt, height: 6pt, fill: rgb(colour))
-#let key = small[#h(6pt) #swatch("#2f6690") Real #h(4pt) #swatch("#d9822b") Synthetic]
+#let key = h(6pt) + box(small[#swatch("#2f6690") Real #h(4pt) #swatch("#d9822b") Synthetic])
 #let ruled(header, cells, ..settings) = {
   set text(size: 9pt)
   table(stroke: (_, _) => (bottom: rule), inset: (x: 4pt, y: 3.5pt), ..settings,
     table.header(..header.map(cell => text(weight: "bold", fill: muted, cell))), ..cells)
 }
-#let detail(found) = block(above: 1em, width: calc.min(40% + 15% * found.header.len(), 100%), breakable: found.rows.len() > 10, {
+#let detail(found) = block(above: 1em, breakable: found.rows.len() > 10, {
+  // Columns are as wide as their text, and shrink together where the page is too narrow.
+  let widths = found.letters.map(letters => calc.clamp(letters, 13, 60) * 4.6pt + 10pt)
+  let shrink = calc.min(168mm / widths.sum(), 1)
   block(sticky: true, below: 0.3em, text(size: 9pt, style: "italic", found.title))
   ruled(found.header, found.rows.flatten(),
-    columns: (2fr, ..(1fr,) * (found.header.len() - 1)),
+    columns: widths.map(width => width * shrink),
     align: found.numeric.map(numeric => if numeric { right } else { left }))
   if found.more != "" { small(found.more) }
 })
@@ -74,7 +77,9 @@
 #v(1fr)
 #if report.is_release { block(width: 100%, breakable: false, stroke: rule, inset: 12pt, {
   kicker[Sign-off]
-  block(below: 1.3em, report.files.map(((label, fact)) => small[#label: #fact]).join(linebreak()))
+  if report.files.len() > 0 {
+    block(below: 1.3em, report.files.map(((label, fact)) => small[#label: #fact]).join(linebreak()))
+  }
   for decision in report.decisions [#box(width: 8pt, height: 8pt, stroke: 0.6pt) #h(2pt) #decision #h(18pt)]
   v(24pt)
   grid(columns: (3fr, 3fr, 3fr, 2fr), column-gutter: 12pt, stroke: (top: 0.6pt), inset: (top: 4pt),
@@ -119,17 +124,15 @@
   }
 }
 
-#if report.overview != none [
-#heading[Columns]
-#block(sticky: true, text(fill: muted, report.columns_lead) + key)
-#grid(columns: (1fr,) * 3, gutter: 14pt, ..report.columns.map(column => block(breakable: false, {
-  text(size: 9.5pt, weight: "bold", column.title)
-  linebreak()
-  small(column.note)
-  block(above: 0.5em, picture(column.svg, width: 100%))
-})))
-#detail(report.overview)
-]
+#if report.overview != none {
+  heading[Columns]
+  block(sticky: true, text(fill: muted, report.columns_lead) + key)
+  grid(columns: (1fr,) * 3, gutter: 14pt, ..report.columns.map(column => block(breakable: false, {
+    [#text(size: 9.5pt, weight: "bold", column.title) \ #small(column.note)]
+    block(above: 0.5em, picture(column.svg, width: 100%))
+  })))
+  detail(report.overview)
+}
 
 #heading[About this audit]
 #grid(columns: (1fr, 3fr), gutter: 9pt,

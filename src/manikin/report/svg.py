@@ -56,13 +56,14 @@ class Canvas:
         room: float = 600,
         upright: bool = False,
     ) -> None:
-        """Text that is too long for `room` loses its middle."""
-        most = int(room / (11 * _LETTER_WIDTH))
+        """Text that is too long for `room` loses its middle, and shows in full on hovering."""
+        whole, most = text, int(room / (11 * _LETTER_WIDTH))
         if len(text) > most:
             text = f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
         place = f"translate({x:.1f} {y:.1f}){' rotate(-90)' if upright else ''}"
-        element = Markup('<text transform="{}" text-anchor="{}">{}</text>')
-        self._shapes.append(element.format(place, anchor, printable(text)))
+        tip = "" if text == whole else Markup("<title>{}</title>").format(printable(whole[:200]))
+        element = Markup('<text transform="{}" text-anchor="{}">{}{}</text>')
+        self._shapes.append(element.format(place, anchor, tip, printable(text)))
 
     def finish(self) -> Markup:
         return Markup("".join([self._opening, *self._shapes, "</svg>"]))

@@ -1,5 +1,7 @@
 """What is missing, what is new, and what breaks the real table's rules."""
 
+import math
+
 import numpy as np
 
 from manikin.evaluation.comparison import Comparison
@@ -13,6 +15,7 @@ from manikin.evaluation.uncertainty import share_interval
 from manikin.evaluation.wording import detail, listed, percent
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Flags
+from manikin.schema.dataset import Table
 from manikin.schema.rules.check import broken_rows
 
 _RARE_SHARE = 0.05
@@ -129,11 +132,22 @@ def broken_rules(comparison: Comparison) -> Finding:
         reason = f"Synthetic rows that break a rule: {share}. Most often broken: {rows[0][0]}."
     return Finding(
         value=shares[0],
-        interval=share_interval(shares[0], tables[0].patient_count),
+        interval=_rule_interval(shares, tables, len(comparison.synthetic)),
         reference=shares[1],
         reason=reason,
         details=(detail("Rows that break each rule", ("Rule", "Synthetic", "Reference"), rows),),
     )
+
+
+def _rule_interval(shares: list[float], tables: list[Table], all_rows: int) -> tuple[float, float]:
+    """Newcombe's, which carries the reference's noise too. None broken in all rows is certain."""
+    value, reference = shares
+    if not value and len(tables[0]) == all_rows:
+        return 0.0, 0.0
+    own, other = (share_interval(s, t.patient_count) for s, t in zip(shares, tables, strict=True))
+    down = math.hypot(value - own[0], other[1] - reference)
+    up = math.hypot(own[1] - value, reference - other[0])
+    return max(value - down, 0), min(value + up, 1)
 
 
 def _in_any(flags: Flags) -> Flags:

@@ -97,9 +97,10 @@ def detect(detector: Detector, most_rows: int, comparison: Comparison) -> Findin
     rows = [(real.columns[i].name, parts[i]) for i in order if parts[i] and interval[0] > 0.5]
     reason = "A program trained to spot synthetic rows does not clearly beat guessing."
     if rows:
+        leading = [name for name, part in rows[:3] if part >= rows[0][1] / 4]
         reason = (
             f"Shown one real and one synthetic row, a program picks the synthetic one {area:.0%}"
-            f" of the time (50% is guessing). It relies most on {listed([r[0] for r in rows[:3]])}."
+            f" of the time (50% is guessing). It relies most on {listed(leading)}."
         )
     side = "real" if holdout is None else "holdout"
     return Finding(

@@ -13,6 +13,7 @@ from manikin.evaluation.wording import detail, figure, listed, percent
 _NOTABLE = 0.1
 _LARGEST = 10.0  # stands for the difference between two different constants
 _LEAST_ROWS = 10
+_UNITS = {"instant": (1, " days"), "clock": (24, " hours")}
 
 Row = tuple[Cell, Cell, Cell, Cell]
 
@@ -27,14 +28,15 @@ def table_one(comparison: Comparison) -> Finding:
     if comparison.is_control:
         return Finding(value=value)
     order = sorted(differences, key=lambda i: -differences[i])
-    notable = [real.columns[i].name for i in order if differences[i] > _NOTABLE]
+    chance = 3 * np.sqrt(1 / real.patient_count + 1 / synthetic.patient_count)
+    notable = [real.columns[i].name for i in order if differences[i] > max(_NOTABLE, chance)]
     rows = [row for i in order for row in _rows(real, synthetic, i, round(differences[i], 2))]
     header = "Characteristic", "Real", "Synthetic", "Standardised difference"
     return Finding(
         value=value,
         reason=f"The patients differ notably in {listed(notable)}."
         if notable
-        else "The patients do not differ notably in any column.",
+        else "In no column do the patients differ both notably and beyond chance.",
         details=(detail("Table 1, largest difference first", header, rows),),
     )
 
@@ -79,7 +81,8 @@ def _describe(sample: Sample, position: int) -> tuple[str, str]:
     quartiles = np.quantile(numbers, [0.25, 0.5, 0.75]).clip(*span)
     low, median, high = (number_text(column, quartile) for quartile in quartiles)
     mean = number_text(column, numbers.mean())
-    return f"{mean} ({figure(numbers.std(ddof=1))})", f"{median} [{low}, {high}]"
+    factor, unit = _UNITS.get(getattr(column.kind, "scale", ""), (1, ""))
+    return f"{mean} ({figure(factor * numbers.std(ddof=1))}{unit})", f"{median} [{low}, {high}]"
 
 
 METRICS = (
