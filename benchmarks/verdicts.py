@@ -34,12 +34,16 @@ def table_at(path):
     return open_input(path).dataset.table
 
 
+def coarse(table, random):
+    """A few columns of few values, in which most rows are shared by chance."""
+    names = [cells.name for cells in table.frame if 1 < cells.n_unique() <= FEW_VALUES]
+    return keep_columns(table, list(random.permutation(names)[:FEW_COLUMNS]))
+
+
 def audit(leak, path, seed, training=2000, held=2000, discrete=False):
     """A table that is too small for these sizes is cut in the same proportions."""
     table, random = table_at(path), np.random.default_rng(seed)
-    if discrete:
-        names = [cells.name for cells in table.frame if 1 < cells.n_unique() <= FEW_VALUES]
-        table = keep_columns(table, list(random.permutation(names)[:FEW_COLUMNS]))
+    table = coarse(table, random) if discrete else table
     sizes = np.array([training, training, held]) * min(len(table) / (2 * training + held), 1)
     parts = np.split(random.permutation(len(table)), np.cumsum(sizes.astype(int)))
     train, fresh, holdout = map(table.take, parts[:3])
@@ -51,9 +55,10 @@ def audit(leak, path, seed, training=2000, held=2000, discrete=False):
     return judgement.verdict if honest else judgement.privacy, judgement.findings
 
 
-def repeated_splits(leak, path, seed, patients=300):
+def repeated_splits(leak, path, seed, patients=300, discrete=False):
     """The privacy verdict of `synth` on a small table, with `leak` as the method."""
     table, random = table_at(path), np.random.default_rng(seed)
+    table = coarse(table, random) if discrete else table
     own, others = np.split(random.permutation(len(table)), [patients])
 
     def split():
@@ -82,6 +87,7 @@ SCENARIOS = {
     "fresh-discrete": (partial(audit, fresh_rows, discrete=True), 1),
     "copy-discrete": (partial(audit, LEAKS["copy"], discrete=True), 1),
     "fresh-300": (partial(repeated_splits, fresh_rows), 0.3),
+    "fresh-300-discrete": (partial(repeated_splits, fresh_rows, discrete=True), 0.3),
     "hidden-300": (partial(repeated_splits, LEAKS["hidden"]), 0.3),
     "synth": (synth, 0.18),
     "synth-300": (partial(synth, patients=300), 0.18),

@@ -108,7 +108,7 @@ def run_synth(
         draft, name = fresh / "withheld", f"synthetic{opened.storage.suffix}"
         model.write(draft / name, plan.rows, plan.seed)
         released = _read_back(draft / name, opened)
-        result, judgement, provenance = _audit(opened, model, released, plan)
+        result, judgement, provenance = _audit(opened, model, released, plan, draft / name)
         write_card(draft, judgement, provenance)
         write_report(result.summary, fresh, pdf)
         place = draft.rename(fresh / "release") if result.verdict == "pass" else draft
@@ -154,7 +154,7 @@ def _read_back(path: Path, opened: Input) -> Table:
 
 
 def _audit(
-    opened: Input, model: Model, released: Table, plan: Plan
+    opened: Input, model: Model, released: Table, plan: Plan, file: Path | None = None
 ) -> tuple[Synthesis, Judgement, Provenance]:
     real = opened.dataset.table
     final = Comparison(real, released, None, plan.roles, plan.seed)
@@ -168,9 +168,12 @@ def _audit(
         *measure_quality(QUALITY_METRICS, audited),
     ]
     judgement = judge(findings, plan.policy, plan.purpose, audited[0])
-    notes = [*opened.notes, *model.protections(), *_on_fits(splits, count)]
-    about = {**about_input(opened, plan.seed), **plan.settings, "notes": notes}
+    about = {**about_input(opened, plan.seed), **plan.settings}
+    if file is not None:
+        about |= {"Synthetic table": file.name, "Synthetic SHA-256": file_hash(file)}
+    about["notes"] = [*opened.notes, *model.protections()]
     summary = summarise(audited[0], judgement, about)
+    summary = structs.replace(summary, subject=_subject(final, splits, count))
     provenance = Provenance(
         plan.origin,
         real.patient_count,
@@ -187,12 +190,15 @@ def _audit(
     )
 
 
-def _on_fits(splits: Sequence[Comparison], count: int) -> list[str]:
+def _subject(final: Comparison, splits: Sequence[Comparison], count: int) -> str:
+    made = (
+        f"{len(final.synthetic):,} synthetic rows in {final.real.frame.width:,} columns, learned "
+        f"from {final.real.patient_count:,} real patients."
+    )
     if not splits:
-        return []
-    pooled = f" The privacy figures pool {count} such splits." if count > 1 else ""
-    return [
-        "The released file was learned from all the patients. Checks that name it were run on it; "
-        f"all other figures come from a fit to {splits[0].real.patient_count:,} of them, with the "
-        f"rest held out.{pooled}"
-    ]
+        return made
+    fits = f"{count} fits, each" if count > 1 else "a fit"
+    return (
+        f"{made} Checks that name the released file were run on it. The others come from {fits} "
+        f"to {splits[0].real.patient_count:,} of the patients, with the rest held out."
+    )

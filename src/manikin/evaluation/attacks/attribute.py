@@ -62,7 +62,7 @@ def _attack(guess: Guesser, model_rows: int | None = None) -> Callable[[Comparis
         cells = controlled_cells(comparison)
         most = MOST_SECRETS if cells.synthetic_rows <= _LARGE else MOST_SECRETS // 2
         secrets, drawn = secret_columns(cells, comparison.roles, most)
-        rows, is_member = cells.targets(target_count(cells, 1000, 2000))
+        rows, is_member = cells.targets(target_count(cells, 700, 2000))
         judged = {}
         for secret, guessed in zip(secrets, guess(comparison, rows, secrets), strict=True):
             column = cells.columns[secret]

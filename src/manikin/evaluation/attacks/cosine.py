@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from manikin.evaluation.attacks.membership import AUC_READING, AUC_SENTENCE
 from manikin.evaluation.attacks.neighbours import space_of
 from manikin.evaluation.attacks.search import best
 from manikin.evaluation.comparison import Comparison
@@ -9,7 +10,7 @@ from manikin.evaluation.disclosure.cells import controlled_cells
 from manikin.evaluation.disclosure.check import Check, Trials
 from manikin.evaluation.disclosure.estimates import Estimate, flagged, ranking, success
 from manikin.evaluation.wording import detail
-from manikin.runtime.arrays import Floats
+from manikin.runtime.arrays import Flags, Floats
 
 THRESHOLD = 0.99
 _KNOWN = (100, 1000, 2000, 3000, 4000, 5000)
@@ -33,7 +34,7 @@ def cosine_attack(comparison: Comparison) -> Trials:
         table.append((size, right / (right + wrong) if right + wrong else None, right / size))
         done = size
 
-    def rates(hits: np.ndarray) -> Estimate:
+    def rates(hits: Flags) -> Estimate:
         return success(hits[is_member], hits[~is_member], guess=float(hits.mean()))
 
     header = "Records known", "Precision (0.5 is guessing)", "Recall"
@@ -55,8 +56,7 @@ def _unit(points: Floats) -> Floats:
 COSINE = Check(
     "membership_cosine",
     "Membership, by cosine threshold",
-    "How well cosine similarity to a synthetic row tells who was in the training data. 0.5 is "
-    "guessing and 1 is certainty.",
-    "The attack tells training patients from held-out ones with an AUC of {auc}.",
+    f"Is a training patient's cosine similarity to a synthetic row higher? {AUC_READING}",
+    AUC_SENTENCE,
     cosine_attack,
 )

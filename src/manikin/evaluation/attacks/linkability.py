@@ -1,12 +1,14 @@
 """Joins two halves of a person's record, held apart, by way of the output."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from manikin.evaluation.attacks.neighbours import space_of, target_count
 from manikin.evaluation.attacks.search import nearest, synthetic_blocks
 from manikin.evaluation.attacks.space import Space
 from manikin.evaluation.comparison import Comparison
-from manikin.evaluation.disclosure.cells import controlled_cells
+from manikin.evaluation.disclosure.cells import Column, controlled_cells
 from manikin.evaluation.disclosure.check import Check, Trials
 from manikin.evaluation.disclosure.estimates import success
 from manikin.evaluation.finding import NotApplicable
@@ -14,16 +16,20 @@ from manikin.evaluation.finding import NotApplicable
 _NEIGHBOURS = 10
 
 
+def halves(columns: Sequence[Column]) -> tuple[list[int], list[int]]:
+    """The columns are dealt out by how much they tell, so that each half can find its own row."""
+    dealt = sorted(range(len(columns)), key=lambda position: columns[position].entropy)
+    return dealt[::2], dealt[1::2]
+
+
 def link_halves(comparison: Comparison) -> Trials:
     cells, space = controlled_cells(comparison), space_of(comparison)
     if len(cells.columns) < 2:
         raise NotApplicable("With one column, there are no halves to link.")
-    rows, is_member = cells.targets(target_count(cells, 1000, 2000))
-    # Dealt out by how much they tell, so that each half can find its own row.
-    dealt = sorted(space.axes, key=lambda axes: axes.column.entropy)
+    rows, is_member = cells.targets(target_count(cells, 700, 2000))
+    spaces = [Space([space.axes[position] for position in half]) for half in halves(cells.columns)]
     first, second = (
-        nearest(half.real(rows), synthetic_blocks(half), _NEIGHBOURS)[1]
-        for half in (Space(dealt[::2]), Space(dealt[1::2]))
+        nearest(half.real(rows), synthetic_blocks(half), _NEIGHBOURS)[1] for half in spaces
     )
     judged = {}
     for label, count in (("the closest row", 1), (f"the {_NEIGHBOURS} closest rows", _NEIGHBOURS)):

@@ -21,8 +21,11 @@ from manikin.runtime.arrays import Flags, Floats
 UNUSUAL = 0.1  # the share of patients, furthest from any others, who count as unusual
 _STRICT = 0.001  # the false-positive rate at which a patient counts as nearly copied
 _TOUCHING = 0.01  # a distance that counts as none
-_AUC = "0.5 is guessing and 1 is certainty."
-_SENTENCE = "The attack tells training patients from held-out ones with an AUC of {auc}."
+AUC_READING = "The figure is an AUC: 0.5 is guessing and 1 is certainty."
+AUC_SENTENCE = (
+    "Shown a patient who was in the data and one who was not, the attack picks the right one "
+    "{members} of the time; guessing gets 50%."
+)
 
 
 def closeness(near: Neighbours) -> Floats:
@@ -92,7 +95,9 @@ def _chance_nearness(near: Neighbours) -> float:
     ratios = (near.real[:, 1:].mean(axis=1) + _TOUCHING) / (near.real[:, 0] + _TOUCHING)
     half, tenth = np.quantile(ratios, [0.5, 0.9])
     steps = math.log(0.1 / _STRICT) / math.log(5)
-    return float(np.clip(tenth * (tenth / half) ** steps, 2, 5))
+    # Rows entered twice inflate the tail, so it has less say where there are controls enough.
+    enough = np.count_nonzero(~near.targets.is_member) >= 0.5 / _STRICT
+    return float(np.clip(tenth * (tenth / half) ** steps, 2, 5 if enough else np.inf))
 
 
 def _nearly_copied(comparison: Comparison, among: Flags | None = None) -> Trials:
@@ -102,9 +107,7 @@ def _nearly_copied(comparison: Comparison, among: Flags | None = None) -> Trials
     nearer = (near.real.mean(axis=1) + _TOUCHING) / (near.synthetic[:, 0] + _TOUCHING)
     # Of what other real patients leave unmatched, a near copy matches most.
     excess = excess_agreement(equal)
-    unmatched = (
-        sum(c.surprise[c.real[targets.rows]] for c in targets.cells.columns) - equal.synthetic[:, 0]
-    )
+    unmatched = np.sum(targets.weights, axis=0) - equal.synthetic[:, 0]
     scores = {
         "distance": (nearer, _chance_nearness(near)),
         "equal values": (np.where(excess > unmatched, excess, 0), math.log(1000)),
@@ -142,29 +145,29 @@ CHECKS = (
     Check(
         "membership_distance",
         "Membership, by closest distance",
-        f"How well nearness to a synthetic row tells who was in the training data. {_AUC}",
-        _SENTENCE,
+        f"Does nearness to a synthetic row tell who was in the training data? {AUC_READING}",
+        AUC_SENTENCE,
         _attack(distances, closeness),
     ),
     Check(
         "membership_neighbourhood",
         "Membership, by local neighbourhood",
-        f"How well the number of synthetic rows around a person tells the same. {_AUC}",
-        _SENTENCE,
+        f"Do more synthetic rows lie around a training patient? {AUC_READING}",
+        AUC_SENTENCE,
         _attack(distances, neighbourhood),
     ),
     Check(
         "membership_density",
         "Membership, by density ratio",
-        f"How well it tells that synthetic rows crowd a person more than real ones do. {_AUC}",
-        _SENTENCE,
+        f"Do synthetic rows crowd a training patient more than real ones do? {AUC_READING}",
+        AUC_SENTENCE,
         _attack(distances, density_ratio),
     ),
     Check(
         "membership_agreement",
         "Membership, by equal values",
-        f"How well it tells that one synthetic row has many of a person's exact values. {_AUC}",
-        _SENTENCE,
+        f"Does one synthetic row have many of a training patient's exact values? {AUC_READING}",
+        AUC_SENTENCE,
         _attack(agreements, excess_agreement),
     ),
 )

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manikin.evaluation.attacks.search import best, nearest, synthetic_blocks
-from manikin.evaluation.attacks.space import Space, distance_space, value_space
+from manikin.evaluation.attacks.agreement import heaviest, rounded
+from manikin.evaluation.attacks.search import nearest, synthetic_blocks
+from manikin.evaluation.attacks.space import Space, distance_space
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.cells import Cells, controlled_cells
 from manikin.runtime.arrays import Flags, Floats, Integers
@@ -14,7 +15,6 @@ _MOST_PAIRS = 150_000_000  # of a target in one group and a synthetic row
 _MOST_ROWS_EACH = 8
 SYNTHETIC_NEIGHBOURS = 10
 REAL_NEIGHBOURS = 5
-_CANDIDATES = 6
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Targets:
     @property
     def owners(self) -> Integers:
         return self.cells.patients[self.rows]
+
+    @property
+    def weights(self) -> list[Floats]:
+        """By column, what it says of each row to have its value."""
+        return [rounded(column.surprise[column.real[self.rows]]) for column in self.cells.columns]
 
     def mean(self, scores: Floats) -> Floats:
         return np.add.reduceat(scores, self.starts) / np.diff(self.starts, append=len(scores))
@@ -71,7 +76,7 @@ def _targets(cells: Cells) -> Targets:
     place = np.arange(len(cells.patients)) - cells.first_rows[cells.patients]
     early = place < _MOST_ROWS_EACH
     rows_each = early.sum() / len(cells.first_rows)
-    most = max(int(target_count(cells, 2000, 4000) / rows_each), 1500)
+    most = max(int(target_count(cells, 1500, 4000) / rows_each), 1500)
     chosen = cells.patients - np.where(cells.is_member, 0, cells.members) < most
     rows = np.flatnonzero(early & chosen)
     return Targets(cells, rows, np.flatnonzero(place[rows] == 0))
@@ -87,21 +92,10 @@ def _distances(targets: Targets, space: Space) -> Neighbours:
 
 
 def _agreements(targets: Targets) -> Neighbours:
-    columns, space = targets.cells.columns, value_space(targets.cells)
-    own = [column.real[targets.rows] for column in columns]
-    weights = [column.surprise[codes] for column, codes in zip(columns, own, strict=True)]
-    points = space.real(targets.rows)
-    weighted = points.copy()
-    for span, weight in zip(space.spans, weights, strict=True):
-        weighted[:, span] *= weight[:, None]
-
-    def exact(candidates: Integers, pool: list[Integers]) -> Floats:
-        """The products only come near the weight, so the best few are weighed exactly."""
-        total = np.zeros(candidates.shape)
-        for codes, others, weight in zip(own, pool, weights, strict=True):
-            total += (others[candidates] == codes[:, None]) * weight[:, None]
-        return -np.sort(-total.round(6), axis=1)
-
-    synthetic = best(weighted, synthetic_blocks(space), _CANDIDATES)[1]
-    real = best(weighted, [points], _CANDIDATES, owners=targets.owners)[1]
-    return Neighbours(targets, exact(synthetic, [c.synthetic for c in columns]), exact(real, own))
+    columns = targets.cells.columns
+    own, weights = [column.real[targets.rows] for column in columns], targets.weights
+    return Neighbours(
+        targets,
+        heaviest(own, weights, [column.synthetic for column in columns], 1),
+        heaviest(own, weights, own, REAL_NEIGHBOURS, targets.owners),
+    )

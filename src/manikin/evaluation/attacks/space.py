@@ -62,26 +62,18 @@ def distance_space(cells: Cells) -> Space:
     return Space([_distance_axes(column, cells.seed) for column in cells.columns])
 
 
-def value_space(cells: Cells) -> Space:
-    """Every value is a label here, so only equal numbers are alike."""
-    return Space([Axes(c, *_label_points(c.holders, c.name, cells.seed)) for c in cells.columns])
-
-
 def _distance_axes(column: Column, seed: int) -> Axes:
     count = len(column.numbers)
     points, slots = _label_points(column.holders[count:], column.name, seed)
-    if not column.holders[:count].any():
-        return Axes(
-            column, points * np.float32(0.5**0.5), np.pad(slots, (count, 0), constant_values=-1)
-        )
-    weights = column.holders[:count]
+    slots, weights = np.pad(slots, (count, 0), constant_values=-1), column.holders[:count]
+    if not weights.any():
+        return Axes(column, points * np.float32(0.5**0.5), slots)
     centred = column.numbers - np.average(column.numbers, weights=weights)
     spread = np.sqrt(np.average(centred**2, weights=weights)) or 1.0
-    # Ranks tell crowded values apart; sizes keep noise small and outliers far out.
-    line = (np.arcsinh(centred / spread) + (column.ranks - 0.5) * 12**0.5) / 4
-    line = np.pad(np.clip(line, -3, 3), (0, len(slots)))
+    # Tails are drawn in, so that one wild value does not outweigh every other column.
+    line = np.clip(np.arcsinh(centred / spread), -6, 6) / 2
     return Axes(
-        column, points * np.float32(0.75**0.5), np.pad(slots, (count, 0), constant_values=-1), line
+        column, points * np.float32(0.75**0.5), slots, np.pad(line, (0, len(slots) - count))
     )
 
 

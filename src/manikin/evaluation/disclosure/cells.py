@@ -60,7 +60,7 @@ class Column:
         """A coarser code for each code: even ranges of the numbers, then the commonest labels."""
         by_frequency = np.argsort(np.argsort(-self.holders[len(self.numbers) :], kind="stable"))
         in_range = (self.ranks * ranges).astype(np.int64)
-        return np.concatenate([in_range, ranges + np.minimum(by_frequency, labels)])
+        return _compact(np.concatenate([in_range, ranges + np.minimum(by_frequency, labels)]))
 
 
 @dataclass(frozen=True)
@@ -150,44 +150,47 @@ def controlled_cells(comparison: Comparison) -> Cells:
 
 
 def _encode(real: Table, holdout: Table | None, synthetic: Table, seed: int) -> Cells:
-    given = [real, *([] if holdout is None else [holdout]), synthetic]
-    *groups, synthetic = (table.take(shuffled_rows(table, seed)) for table in given)
-    return as_cells(groups, synthetic, seed)
+    tables = [real, *([] if holdout is None else [holdout]), synthetic]
+    return as_cells(tables, seed, [shuffled_rows(table, seed) for table in tables])
 
 
-def as_cells(groups: Sequence[Table], synthetic: Table, seed: int) -> Cells:
-    """Keeps the order of the rows. `groups` is the members, and then the controls if any."""
-    real, tables = groups[0], [*groups, synthetic]
-    beginnings = [_begins_patient(table) for table in groups]
+def as_cells(tables: Sequence[Table], seed: int, orders: Sequence[Integers] = ()) -> Cells:
+    """Members, controls if any, and synthetic rows: each in its order, or else as it stands."""
+    orders = orders or [np.arange(len(table)) for table in tables]
+    beginnings = list(map(_begins_patient, tables[:-1], orders))
     members, patients = int(beginnings[0].sum()), np.cumsum(np.concatenate(beginnings)) - 1
-    several_rows = patients if patients[-1] + 1 < len(patients) else None
+    offsets = np.cumsum([0, *map(len, tables[:-1])])
+    order = np.concatenate([rows + offset for rows, offset in zip(orders, offsets, strict=True)])
+    schema = tables[0].schema
     columns = tuple(
-        _column(
-            kind, pl.concat([table.frame[name] for table in tables]), len(patients), several_rows
-        )
-        for name, kind in real.schema.columns.items()
-        if isinstance(kind, Learned) and name != real.schema.patient
+        _column(kind, pl.concat([table.frame[name] for table in tables]), order, patients)
+        for name, kind in schema.columns.items()
+        if isinstance(kind, Learned) and name != schema.patient
     )
     return Cells(columns, patients, members, int(patients[-1]) + 1 - members, seed)
 
 
-def _begins_patient(table: Table) -> Flags:
+def _begins_patient(table: Table, order: Integers) -> Flags:
     if table.patients is None:
         return np.ones(len(table), bool)
-    return np.diff(table.patients, prepend=-1) != 0
+    return np.diff(table.patients[order], prepend=-1) != 0
 
 
-def _column(kind: Learned, cells: pl.Series, real_rows: int, patients: Integers | None) -> Column:
-    values = kind.read(cells)
+def _column(kind: Learned, cells: pl.Series, order: Integers, patients: Integers) -> Column:
+    values, real_rows = kind.read(cells), len(patients)
     is_number = values.labels == NO_LABEL
     numbers, positions = np.unique(values.numbers[is_number], return_inverse=True)
     in_real = np.bincount(values.labels[:real_rows] + 1, minlength=len(values.levels) + 1)[1:] > 0
-    meant = np.append(_meant(values.levels, in_real), 0).astype(np.int32)
-    codes = len(numbers) + meant[values.labels]
+    codes = len(numbers) + np.append(_meant(values.levels, in_real), 0)[values.labels]
     codes[is_number] = positions
-    real, synthetic = codes[:real_rows], codes[real_rows:]
-    holders = count_patients(real, len(numbers) + len(values.levels), patients)
+    real, synthetic = np.split(_compact(codes)[order], [real_rows])
+    several_rows = patients if patients[-1] + 1 < real_rows else None
+    holders = count_patients(real, len(numbers) + len(values.levels), several_rows)
     return Column(cells.name, numbers, real, synthetic, holders)
+
+
+def _compact(codes: Integers) -> Integers:
+    return codes.astype(np.min_scalar_type(codes.max(initial=0)))
 
 
 def _meant(levels: tuple[str | None, ...], in_real: Flags) -> Integers:

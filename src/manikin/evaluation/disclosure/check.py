@@ -1,7 +1,7 @@
 """A privacy check: trials on one split of the patients or on many, reported as one finding."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 from scipy import special
 
@@ -11,7 +11,7 @@ from manikin.evaluation.finding import Detail, Finding
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.scales import Scale, scale_of
 from manikin.evaluation.uncertainty import Z
-from manikin.evaluation.wording import detail, figure, percent
+from manikin.evaluation.wording import detail, percent
 
 _HEADER = ("Training patients", "95% from", "95% to", "Held-out patients", "Guessing")
 _MOST_ROWS = 15
@@ -31,7 +31,7 @@ class Check:
     name: str
     title: str
     reading: str
-    sentence: str  # the reason, with {label}, {members}, {controls} and {auc} to fill in
+    sentence: str  # the reason, with {label}, {members} and {controls} to fill in
     run: Callable[[Comparison], Trials]
 
     @property
@@ -52,20 +52,20 @@ class Check:
         label, worst = ranked[0]
         worst = worst_of(worst, len(judged))
         rows = (
-            (name, row.members, row.low, row.high, row.controls, row.guess)
+            (name, *(round(float(share), 3) for share in astuple(row)))
             for name, row in [*ranked[:_MOST_ROWS], *shown.items()]
         )
         repeats = f"The mean of {len(splits)} random splits." if len(splits) > 1 else ""
+        value, low, high, chance, guess = (round(float(share), 12) for share in astuple(worst))
         return Finding(
-            value=float(worst.members),
-            interval=(float(worst.low), float(worst.high)),
-            reference=float(worst.controls),
-            baseline=float(worst.guess),
+            value=value,
+            interval=(low, high),
+            reference=chance,
+            baseline=guess,
             reason=self.sentence.format(
                 label=label,
                 members=percent(worst.members),
                 controls=percent(worst.controls),
-                auc=figure(worst.members),
             ),
             remedy=next((split.cause for split in splits if split.cause), ""),
             basis=f"{splits[0].basis} {repeats}".strip(),

@@ -27,12 +27,11 @@ def copied_rows(comparison: Comparison) -> Trials:
     copied = occurrences(cells.real_keys, cells.synthetic_keys) > 0
     telling = _telling(cells, copied)
     members, controls = cells.by_group(telling)
-    hits, count, shown = int(members.sum()), cells.members, {}
-    if cells.control_fault:
-        # No control group, so chance is bounded by the choice of rows, with room to spare.
-        estimate = exposure(hits, count, 0, round(1 / CHANCE), count)
-    else:
-        estimate = exposure(hits, count, int(controls.sum()), cells.controls, count)
+    # With no control copied, the choice of rows bounds chance better than a small group can.
+    chance = (int(controls.sum()), cells.controls) if controls.any() else (0, round(1 / CHANCE))
+    estimate = exposure(int(members.sum()), cells.members, *chance, of=cells.members)
+    shown = {}
+    if not cells.control_fault:
         shown["Any copied row, common ones too"] = success(*cells.by_group(copied), guess=0)
     cause = describe_exposed(cells, np.flatnonzero(telling & cells.is_member))
     return Trials({"A copied row that chance would not give": estimate}, shown, cause=cause)

@@ -28,11 +28,6 @@ class Estimate:
         """A count over every patient, to which chance adds nothing."""
         return cls(share, share, share, controls=0.0, guess=0.0)
 
-    @property
-    def risk(self) -> float:
-        """Of the failures that chance leaves, the share that the leak turns to successes."""
-        return (self.members - self.controls) / max(1 - self.controls, 1e-9)
-
 
 def ranking(members: Floats, controls: Floats) -> Estimate:
     """The AUC, with DeLong's interval. Ties count half."""

@@ -63,7 +63,7 @@ def play(cast: Cast, learn: Learner, models: int, patients: int, fixed: bool, se
         frame = pl.concat(frames).sample(fraction=1, shuffle=True, seed=number)
         shadow = learn(Table(frame, schema), derive_seed(seed, "shadow", number))
         many = shadow.sample(patients * _OVERSAMPLING, derive_seed(seed, "output", number))
-        more = as_cells([known], many, seed)
+        more = as_cells([known, many], seed)
         cells = more.with_synthetic(slice(patients))
         summaries = {
             f"Groundhog, {summary.__name__} features": summary(cells)

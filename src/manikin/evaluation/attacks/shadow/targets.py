@@ -41,7 +41,7 @@ class Cast:
 
 def choose_cast(table: Table, sensitive: tuple[str, ...], seed: int) -> Cast:
     table = table.take(shuffled_rows(table, seed)[:MOST_CANDIDATES])
-    cells, random = as_cells([table], table.take(np.arange(1)), seed), stream(seed, "cast")
+    cells, random = as_cells([table, table.take(np.arange(1))], seed), stream(seed, "cast")
     secret = _secret(table, cells, sensitive)
     space = distance_space(cells)
     points = space.real(cells.first_rows)
