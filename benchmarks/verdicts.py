@@ -62,11 +62,11 @@ def repeated_splits(leak, path, seed, patients=300, discrete=False):
     own, others = np.split(random.permutation(len(table)), [patients])
 
     def split():
-        train, holdout = split_patients(table.take(own), random)
+        train, holdout = split_patients(table.take(own), np.arange(patients), random)
         fresh = table.take(random.permutation(others)[: len(train)])
         return Comparison(train, leak(train, fresh, random), holdout, Roles(), seed)
 
-    splits = [split() for _ in range(split_count(patients))]
+    splits = [split() for _ in range(split_count(np.arange(patients)))]
     findings, _ = settle_privacy(splits, lambda numbers: [split() for _ in numbers], load_policy())
     judgement = judge(findings, load_policy(), DEFAULT_PURPOSE, splits[0])
     return judgement.privacy, judgement.findings

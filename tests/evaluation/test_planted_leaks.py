@@ -3,8 +3,10 @@ import polars as pl
 import pytest
 from auditing import measured, planted, population, privacy, ticks
 from leaks import LEAKS, copy, fresh_rows, hidden, outliers
+from ward import table
 
 from manikin.evaluation.comparison import Comparison, Roles
+from manikin.evaluation.disclosure.copies import same_people
 from manikin.evaluation.policy import load_policy
 from manikin.evaluation.splits import settle_privacy, split_count, split_patients
 from manikin.evaluation.verdict import judge
@@ -84,6 +86,13 @@ def test_rows_entered_twice_hide_no_leak():
     assert privacy(planted(hidden, twice), "copies")[1]["copies"].outcome == "fail"
 
 
+def test_a_row_entered_twice_stays_on_one_side_of_a_split():
+    twice = table(pl.concat([population(200, 0)] * 2))
+    train, holdout = split_patients(twice, same_people(twice), np.random.default_rng(0))
+    assert len(set(train.frame.rows()) & set(holdout.frame.rows())) <= 2
+    assert same_people(table(ticks(400, 0))).tolist() == list(range(400))
+
+
 def visits(rows, seed):
     """Five alike rows a patient."""
     patients = population(rows // 5, seed).with_row_index("patient", offset=seed * 10_000)
@@ -137,12 +146,12 @@ def test_repeated_splits_settle_three_hundred_patients(leak, verdict):
     def make(numbers):
         splits = []
         for number in numbers:
-            train, holdout = split_patients(patients, random)
+            train, holdout = split_patients(patients, np.arange(300), random)
             fresh = Table(population(len(train), 100 + number).cast(pl.String), train.schema)
             splits.append(Comparison(train, leak(train, fresh, random), holdout, Roles(), 0))
         return splits
 
-    splits = make(range(split_count(300)))
+    splits = make(range(split_count(np.arange(300))))
     assert privacy(splits[0])[0] != "pass"
     findings, _ = settle_privacy(splits, make, load_policy())
     assert judge(findings, load_policy(), "analysis", splits[0]).privacy == verdict

@@ -18,6 +18,7 @@ from manikin.evaluation.scales import Scale, scale_of
 from manikin.evaluation.uncertainty import around
 from manikin.evaluation.verdict import judge, patients_in
 from manikin.evaluation.wording import figure
+from manikin.runtime.arrays import Integers
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import track
 from manikin.schema.dataset import Table
@@ -25,23 +26,27 @@ from manikin.schema.dataset import Table
 _ONE_SPLIT = 4000  # patients, from which one split settles the privacy checks
 _SMALL = 2000  # below this, the fidelity checks need several splits too
 _FEWEST_SPLITS, _MOST_SPLITS = 6, 16
-_POOLED_PATIENTS = 8000
+_POOLED_ROWS = 8000
 _SECOND_LOOK = 4  # times as many splits in all
 
 
-def split_count(patients: int) -> int:
+def split_count(people: Integers) -> int:
+    """`people` numbers each row's patient from 0."""
+    patients = int(people.max()) + 1
     if patients < 2 * FEWEST_PATIENTS:
         return 0
     if patients >= _ONE_SPLIT:
         return 1
-    return int(np.clip(_POOLED_PATIENTS // patients, _FEWEST_SPLITS, _MOST_SPLITS))
+    return int(np.clip(_POOLED_ROWS // len(people), _FEWEST_SPLITS, _MOST_SPLITS))
 
 
-def split_patients(table: Table, random: np.random.Generator) -> tuple[Table, Table]:
+def split_patients(
+    table: Table, people: Integers, random: np.random.Generator
+) -> tuple[Table, Table]:
     """Training and held-out patients. Fewer patients leak more, so a small table keeps more."""
-    patients = table.patient_count
+    patients = int(people.max()) + 1
     held = patients // 2 if patients >= _SMALL else max(patients // 4, FEWEST_PATIENTS)
-    is_held = table.folds(patients, random) < held
+    is_held = random.permutation(patients)[people] < held
     return table.take(~is_held), table.take(is_held)
 
 
@@ -59,7 +64,7 @@ def settle_privacy(
 
 def measure_privacy(splits: Sequence[Comparison]) -> list[Finding]:
     def trials(check: Check, _: Comparison) -> list[Trials]:
-        return [check.run(split) for split in splits]
+        return [split.once(check.run, split) for split in splits]
 
     checks = (*attacks.CHECKS, *disclosure.CHECKS)
     return run_metrics([check.metric_of(partial(trials, check)) for check in checks], splits[0])

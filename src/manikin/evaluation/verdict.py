@@ -65,7 +65,7 @@ def judge(
     unfit = [
         *([] if privacy == "pass" else [f"Release under the {policy.name} policy"]),
         *(
-            purposes[name].use + (" (not shown)" if outcome == "inconclusive" else "")
+            purposes[name].use + (" (not enough evidence)" if outcome == "inconclusive" else "")
             for name, outcome in fitness.items()
             if outcome != "pass"
         ),

@@ -11,7 +11,7 @@ NEVER_FIT_FOR = (
     "Conclusions about rare groups or extreme values",
 )
 
-_COPIED = "Generate again with a method that keeps no real rows; do not just delete the copies."
+_COPIED = "Generate again with a method that remembers less; gaps left by deleted copies tell too."
 _MEMORISED = (
     "The generator follows its training patients too closely: use fewer or coarser columns, "
     "more patients, or a simpler method."

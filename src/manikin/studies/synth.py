@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from manikin.evaluation.comparison import Comparison, Roles
+from manikin.evaluation.disclosure.copies import same_people
 from manikin.evaluation.disclosure.released import release_metrics
 from manikin.evaluation.policy import Policy, check_purpose
 from manikin.evaluation.runner import run_metrics
@@ -16,6 +17,7 @@ from manikin.evaluation.verdict import Judgement, judge
 from manikin.files.frames import to_frame
 from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
+from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.report.card import CARD_NAME, Provenance, file_hash, write_card
 from manikin.report.summary import closing_lines, summarise
 from manikin.report.writing import write_report
@@ -158,8 +160,9 @@ def _audit(
 ) -> tuple[Synthesis, Judgement, Provenance]:
     real = opened.dataset.table
     final = Comparison(real, released, None, plan.roles, plan.seed)
-    fits = AuditFits(opened, plan.generator, final)
-    splits = fits.make(range(split_count(real.patient_count)))
+    people = same_people(real)
+    fits = AuditFits(opened, plan.generator, final, people)
+    splits = fits.make(range(split_count(people)))
     audited = splits or [final]
     privacy, count = settle_privacy(audited, fits.make, plan.policy)
     findings = [
@@ -168,10 +171,13 @@ def _audit(
         *measure_quality(QUALITY_METRICS, audited),
     ]
     judgement = judge(findings, plan.policy, plan.purpose, audited[0])
+    repeats = _on_repeats(real.patient_count - int(people.max()) - 1)
+    if judgement.privacy != "pass":
+        judgement = structs.replace(judgement, advice=(*repeats, *judgement.advice))
     about = {**about_input(opened, plan.seed), **plan.settings}
     if file is not None:
         about |= {"Synthetic table": file.name, "Synthetic SHA-256": file_hash(file)}
-    about["notes"] = [*opened.notes, *model.protections()]
+    about["notes"] = [*opened.notes, *repeats, *model.protections()]
     summary = summarise(audited[0], judgement, about)
     summary = structs.replace(summary, subject=_subject(final, splits, count))
     provenance = Provenance(
@@ -188,6 +194,15 @@ def _audit(
         judgement,
         provenance,
     )
+
+
+def _on_repeats(rows: int) -> list[str]:
+    if rows < MIN_PATIENTS:
+        return []
+    return [
+        f"{rows:,} input rows repeat another too exactly for chance, so the audit took them for the "
+        "same patient. Repeats weaken the protection of rare values: remove them."
+    ]
 
 
 def _subject(final: Comparison, splits: Sequence[Comparison], count: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.splits import split_patients
 from manikin.generators.registry import AnyGenerator
+from manikin.runtime.arrays import Integers
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import track
 from manikin.runtime.randomness import derive_seed, stream
@@ -19,6 +20,7 @@ class AuditFits:
     opened: Input
     generator: AnyGenerator
     final: Comparison  # of all the patients with the release
+    people: Integers  # numbers each real row's patient
     decoys: list[Comparison] = field(default_factory=list)  # with outputs as large as the release
 
     def make(self, numbers: range) -> list[Comparison]:
@@ -33,7 +35,7 @@ class AuditFits:
     def _fit(self, number: int) -> tuple[Comparison, Comparison | None]:
         final, dataset = self.final, self.opened.dataset
         seed = derive_seed(final.seed, "split", number)
-        train, holdout = split_patients(final.real, stream(seed, "patients"))
+        train, holdout = split_patients(final.real, self.people, stream(seed, "patients"))
         part = replace(dataset, tables=dict.fromkeys(dataset.tables, train))
         model = fit_model(part, self.generator, self.opened.storage, seed)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from manikin.evaluation.comparison import Comparison
-from manikin.evaluation.disclosure.cells import Cells, Column, cells_of
+from manikin.evaluation.disclosure.cells import Cells, Column, as_cells, cells_of
 from manikin.evaluation.disclosure.check import Check, Trials
 from manikin.evaluation.disclosure.estimates import Estimate, exposure, success
 from manikin.evaluation.disclosure.exposed import describe_exposed
@@ -15,6 +15,7 @@ from manikin.evaluation.disclosure.keys import columns_until_alone, occurrences,
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.runtime.randomness import stream
+from manikin.schema.dataset import Table
 
 CHANCE = 1e-4  # of an honest generator hitting on a telling row
 _REDRAWS = 200
@@ -35,6 +36,18 @@ def copied_rows(comparison: Comparison) -> Trials:
         shown["Any copied row, common ones too"] = success(*cells.by_group(copied), guess=0)
     cause = describe_exposed(cells, np.flatnonzero(telling & cells.is_member))
     return Trials({"A copied row that chance would not give": estimate}, shown, cause=cause)
+
+
+def same_people(table: Table) -> Integers:
+    """Numbers each row's patient from 0. Equal rows that chance would not give are one person's."""
+    if table.patients is not None:
+        return table.patients
+    cells, rows = as_cells([table, table.take(np.arange(1))], seed=0), np.arange(len(table))
+    if not cells.columns:
+        return rows
+    _, first, kind = np.unique(cells.real_keys, return_index=True, return_inverse=True)
+    repeats = _telling(cells, first[kind] != rows)
+    return np.unique(np.where(repeats, first[kind], rows), return_inverse=True)[1]
 
 
 def _telling(cells: Cells, copied: Flags) -> Flags:
