@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -39,6 +41,27 @@ def test_the_share_of_hidden_copies_is_measured():
     findings = measured(planted(hidden), "copies", "near_copies")
     assert findings["copies"].value == pytest.approx(0.02, abs=0.002)
     assert findings["near_copies"].value == pytest.approx(0.02, abs=0.004)
+
+
+def test_two_copied_outliers_in_a_large_table_fail():
+    comparison = planted(partial(outliers, share=0.0004), rows=5000)
+    _, findings = privacy(comparison, "copies", "certain_copies")
+    assert (findings["copies"].outcome, findings["certain_copies"].outcome) == ("pass", "fail")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_derived_columns_do_not_make_a_coincidence_look_like_a_copy(seed):
+    def measures(rows, seed):
+        height, weight = pl.col("height") / 100, pl.col("weight").round()
+        frame = population(rows, seed).select("age", "sex", weight, height=pl.col("systolic") + 70)
+        derived = {"bmi": weight / height**2, "surface": (weight * height).sqrt() * 9}
+        return frame.with_columns(**{name: x.round(1) for name, x in derived.items()})
+
+    _, findings = privacy(
+        planted(fresh_rows, measures, 5000, 5000, seed), "copies", "certain_copies"
+    )
+    assert findings["copies"].details[0].rows[-1][1] > 0.005
+    assert findings["copies"].outcome == findings["certain_copies"].outcome == "pass"
 
 
 def test_hidden_copies_are_found_through_noise():

@@ -56,7 +56,8 @@ def test_a_leak_in_the_written_file_alone_withholds_it(patients, tmp_path, monke
 
     monkeypatch.setattr(Model, "write", leaky)
     result = manikin.synthesize(patients, tmp_path, seed=1)
-    assert [f.name for f in result.findings.values() if f.outcome == "fail"] == ["released_copies"]
+    failed = [finding.name for finding in result.findings.values() if finding.outcome == "fail"]
+    assert failed == ["released_copies", "released_certain_copies"]
     assert not (tmp_path / "release").exists()
     assert "Do not share" in (tmp_path / "withheld/data-card.md").read_text()
 

@@ -15,6 +15,7 @@ from manikin.evaluation.verdict_advice import NEVER_FIT_FOR, advise, more_eviden
 # The checks that are rerun on a released file, and the limits that hold them.
 RELEASE_LIMITS = {
     "released_copies": "copies",
+    "released_certain_copies": "certain_copies",
     "released_table": "repeated_table",
     "released_identifiers": "identifiers",
     "released_rare_labels": "identifiers",

@@ -11,6 +11,7 @@ NEVER_FIT_FOR = (
     "Conclusions about rare groups or extreme values",
 )
 
+_MOST_ADVICE = 4
 _COPIED = "Generate again with a method that remembers less; gaps left by deleted copies tell too."
 _MEMORISED = (
     "The generator follows its training patients too closely: use fewer or coarser columns, "
@@ -20,6 +21,7 @@ _UNFAITHFUL = "Use more patients or a closer method, or see the report for the c
 
 _REMEDIES = {
     "copies": _COPIED,
+    "certain_copies": _COPIED,
     "repeated_table": _COPIED,
     "near_copies": _COPIED,
     "unusual_patients": "Cap or group the extreme values, or leave those columns out.",
@@ -53,14 +55,14 @@ def more_evidence(
 
 
 def advise(judged: Sequence[Finding], lesser_purposes: Sequence[str]) -> tuple[str, ...]:
-    """Each remedy once, with the checks that call for it. Failures come first."""
+    """Each remedy once, with the checks that call for it. Beside a failure, doubts can wait."""
+    failed = [finding for finding in judged if finding.outcome == "fail"]
     titles: dict[str, list[str]] = {}
-    for finding in sorted(judged, key=lambda finding: finding.outcome != "fail"):
-        if finding.outcome != "pass":
-            titles.setdefault(finding.remedy, []).append(finding.title)
+    for finding in failed or [finding for finding in judged if finding.outcome != "pass"]:
+        titles.setdefault(finding.remedy, []).append(finding.title)
     advice = [
         f"{names[0] if len(names) == 1 else _and_others(names)}: {remedy}"
-        for remedy, names in titles.items()
+        for remedy, names in list(titles.items())[:_MOST_ADVICE]
     ]
     if lesser_purposes:
         advice.append(f"It passes as it is with --purpose {lesser_purposes[-1]}.")

@@ -200,8 +200,8 @@ def _on_repeats(rows: int) -> list[str]:
     if rows < MIN_PATIENTS:
         return []
     return [
-        f"{rows:,} input rows repeat another too exactly for chance, so the audit took them for the "
-        "same patient. Repeats weaken the protection of rare values: remove them."
+        f"{rows:,} input rows repeat another too exactly for chance, so the audit took them for "
+        "the same patient. Repeats weaken the protection of rare values: remove them."
     ]
 
 

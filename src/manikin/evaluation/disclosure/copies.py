@@ -1,8 +1,8 @@
-"""Real rows in the output: single rows that chance would not give, and the table as a whole."""
+"""Real rows in the output that chance would not give."""
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,31 +11,37 @@ from manikin.evaluation.disclosure.cells import Cells, Column, as_cells, cells_o
 from manikin.evaluation.disclosure.check import Check, Trials
 from manikin.evaluation.disclosure.estimates import Estimate, exposure, success
 from manikin.evaluation.disclosure.exposed import describe_exposed
-from manikin.evaluation.disclosure.keys import columns_until_alone, occurrences, row_keys, scatter
+from manikin.evaluation.disclosure.keys import columns_until_alone, occurrences, row_keys
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Flags, Floats, Integers
-from manikin.runtime.randomness import stream
 from manikin.schema.dataset import Table
 
-CHANCE = 1e-4  # of an honest generator hitting on a telling row
-_REDRAWS = 200
-_MANY_KINDS = 2000  # of row; past this the other checks see a copied table
-_FEW_KINDS = 20  # below this, leaving out a column leaves only a small table of counts
+_ODDS = 10_000  # against an honest generator's hitting on a telling row
+_SPARE = math.log(100)
 
 
-def copied_rows(comparison: Comparison) -> Trials:
+def telling_copies(comparison: Comparison, decoys: Sequence[Comparison] = ()) -> Trials:
     cells = cells_of(comparison)
-    copied = occurrences(cells.real_keys, cells.synthetic_keys) > 0
-    telling = _telling(cells, copied)
+    telling = _surprises(comparison) >= _bar([comparison, *decoys])
     members, controls = cells.by_group(telling)
     # With no control copied, the choice of rows bounds chance better than a small group can.
-    chance = (int(controls.sum()), cells.controls) if controls.any() else (0, round(1 / CHANCE))
+    chance = (int(controls.sum()), cells.controls) if controls.any() else (0, _ODDS)
     estimate = exposure(int(members.sum()), cells.members, *chance, of=cells.members)
     shown = {}
     if not cells.control_fault:
-        shown["Any copied row, common ones too"] = success(*cells.by_group(copied), guess=0)
+        shown["Any copied row, common ones too"] = success(*cells.by_group(_copied(cells)), guess=0)
     cause = describe_exposed(cells, np.flatnonzero(telling & cells.is_member))
     return Trials({"A copied row that chance would not give": estimate}, shown, cause=cause)
+
+
+def certain_copies(comparison: Comparison, decoys: Sequence[Comparison] = ()) -> Trials:
+    """Rows so particular that chance would give not one of them in the whole table."""
+    cells = cells_of(comparison)
+    bar = _bar([comparison, *decoys]) + math.log(cells.members) + _SPARE
+    certain = (_surprises(comparison) >= bar) & cells.is_member
+    estimate = Estimate.counted(float(cells.by_group(certain)[0].mean()))
+    cause = describe_exposed(cells, np.flatnonzero(certain))
+    return Trials({"A copied row beyond any doubt": estimate}, cause=cause)
 
 
 def same_people(table: Table) -> Integers:
@@ -46,30 +52,55 @@ def same_people(table: Table) -> Integers:
     if not cells.columns:
         return rows
     _, first, kind = np.unique(cells.real_keys, return_index=True, return_inverse=True)
-    repeats = _telling(cells, first[kind] != rows)
+    repeats = _surprise_of(cells, first[kind] != rows) >= math.log(_ODDS)
     return np.unique(np.where(repeats, first[kind], rows), return_inverse=True)[1]
 
 
-def _telling(cells: Cells, copied: Flags) -> Flags:
-    """The copied rows that are too particular to come up by chance.
+def _bar(comparisons: Sequence[Comparison]) -> float:
+    """Columns that follow from others make a row less particular than it looks.
+
+    A held-out patient's row in the output shows as much, unless another patient has it too.
+    """
+    bar = math.log(_ODDS)
+    for comparison in comparisons:
+        cells, surprises = cells_of(comparison), _surprises(comparison)
+        rows = np.flatnonzero((surprises > 0) & ~cells.is_member)
+        unseen = occurrences(cells.real_keys[rows], cells.real_keys[cells.is_member]) == 0
+        if (highest := surprises[rows[unseen]].max(initial=0)) >= math.log(_ODDS) - _SPARE / 2:
+            bar = max(bar, highest + _SPARE / 2)
+    return bar
+
+
+def _copied(cells: Cells) -> Flags:
+    return occurrences(cells.real_keys, cells.synthetic_keys) > 0
+
+
+def _surprises(comparison: Comparison) -> Floats:
+    return comparison.once(_surprise_of_copies, cells_of(comparison))
+
+
+def _surprise_of_copies(cells: Cells) -> Floats:
+    return _surprise_of(cells, _copied(cells))
+
+
+def _surprise_of(cells: Cells, chosen: Flags) -> Floats:
+    """How improbable it is to hit on each chosen row, in nats. It is 0 for all others.
 
     Columns are taken from coarse to fine until a row is the only real one of its kind. Chance may
-    match that much, so it is the remaining columns that must be improbable.
+    match that much, so only the remaining columns count.
     """
-    if not copied.any():
-        return copied
+    surprise = np.zeros(len(chosen))
+    if not chosen.any():
+        return surprise
     kinds, kind = np.unique(cells.real_keys, return_inverse=True)
     rare = count_patients(kind, len(kinds), cells.patients)[kind] < MIN_PATIENTS
-    rows = np.flatnonzero(copied & rare)
+    rows = np.flatnonzero(chosen & rare)
     columns = sorted(cells.columns, key=lambda column: column.entropy)
-    used = columns_until_alone([c.real for c in columns], rows, np.ones_like(copied), kind)
-    surprise = np.zeros(len(rows))
+    used = columns_until_alone([c.real for c in columns], rows, np.ones_like(chosen), kind)
     for position, (before, column) in enumerate(itertools.pairwise(columns), 1):
-        if (left := used <= position).any():
-            surprise[left] += _surprise_given(column, before, rows[left], kind)
-    telling = np.zeros_like(copied)
-    telling[rows] = surprise >= -math.log(CHANCE)
-    return telling
+        if len(left := rows[used <= position]):
+            surprise[left] += _surprise_given(column, before, left, kind)
+    return surprise
 
 
 def _surprise_given(column: Column, before: Column, rows: Integers, kind: Integers) -> Floats:
@@ -81,50 +112,17 @@ def _surprise_given(column: Column, before: Column, rows: Integers, kind: Intege
     return -np.log(np.maximum(column.shares[column.real[rows]], agreeing / (alike + 1)))
 
 
-def repeated_table(comparison: Comparison) -> Trials:
-    """Where every row is common no single row tells, but the counts of each kind of row do."""
-    cells = cells_of(comparison)
-    random = stream(cells.seed, "repeated table")
-    return Trials({label: _repetition(*keys, random) for label, keys in _views(cells)})
-
-
-def _views(cells: Cells) -> Iterator[tuple[str, tuple[Integers, Integers]]]:
-    real, synthetic = cells.real_keys[cells.is_member], cells.synthetic_keys
-    yield "all columns", (real, synthetic)
-    if not _FEW_KINDS <= len(np.unique(real)) <= _MANY_KINDS:
-        return
-    for position, column in enumerate(cells.columns):
-        rest = real - scatter(column.real[cells.is_member], position)
-        if len(np.unique(rest)) >= _FEW_KINDS:
-            yield f"all but {column.name}", (rest, synthetic - scatter(column.synthetic, position))
-
-
-def _repetition(real: Integers, synthetic: Integers, random: np.random.Generator) -> Estimate:
-    """How much of the mismatch between two honest samples is missing: 1 for a copy."""
-    kind = np.unique(np.concatenate([real, synthetic]), return_inverse=True)[1]
-    both, share = np.bincount(kind), len(real) / len(kind)
-    seen = np.abs(np.bincount(kind[: len(real)], minlength=len(both)) - share * both).sum()
-    # Kinds beyond the first few thousand add little noise, so they are dealt out only once.
-    varied, steady = both[:_MANY_KINDS], both[_MANY_KINDS:]
-    dealt = random.binomial(varied, share, (_REDRAWS, len(varied)))
-    chance = np.abs(dealt - share * varied).sum(axis=1) + 1e-9
-    chance += np.abs(random.binomial(steady, share) - share * steady).sum()
-    least, usual, most = np.quantile(chance, [0.025, 0.5, 0.975])
-    value, low, high = np.clip([1 - seen / usual, 1 - (seen + 0.5) / least, 1 - seen / most], 0, 1)
-    return Estimate(value, low, high, controls=0.0, guess=0.0)
-
-
 COPIES = Check(
     "copies",
     "Copied patients",
     "The share of patients with a row in the output that is too particular to come up by chance.",
     "{members} of training patients have a row copied that chance would not give.",
-    copied_rows,
+    telling_copies,
 )
-REPEATED_TABLE = Check(
-    "repeated_table",
-    "The table copied as a whole",
-    "0 if the rows differ from the real ones as much as a fresh sample's would, and 1 for a copy.",
-    "On {label}, the output is {members} of the way from a fresh sample to the real table.",
-    repeated_table,
+CERTAIN_COPIES = Check(
+    "certain_copies",
+    "Patients copied beyond doubt",
+    "The share of patients with a row in the output so particular that even one is a leak.",
+    "{members} of training patients have a row copied beyond any doubt.",
+    certain_copies,
 )

@@ -7,16 +7,23 @@ some of the patients make decoys as large as the release.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.cells import TOO_FEW, Cells, cells_of
 from manikin.evaluation.disclosure.check import Check, Trials
-from manikin.evaluation.disclosure.copies import COPIES, REPEATED_TABLE
+from manikin.evaluation.disclosure.copies import (
+    CERTAIN_COPIES,
+    COPIES,
+    certain_copies,
+    telling_copies,
+)
 from manikin.evaluation.disclosure.estimates import Estimate
 from manikin.evaluation.disclosure.identifiers import IDENTIFIERS, identifiers_beyond_chance
 from manikin.evaluation.disclosure.rare_values import RARE_VALUES, rare_and_found
+from manikin.evaluation.disclosure.repetition import REPEATED_TABLE
 from manikin.evaluation.finding import NotApplicable
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.uncertainty import Z, around
@@ -32,10 +39,11 @@ def release_metrics(decoys: Sequence[Comparison]) -> list[Metric]:
         return identifiers_beyond_chance([release.real], release.synthetic, decoys)
 
     checks = (
-        _again(COPIES, "released_copies", COPIES.run),
+        _again(COPIES, "released_copies", partial(telling_copies, decoys=decoys)),
+        _again(CERTAIN_COPIES, "released_certain_copies", partial(certain_copies, decoys=decoys)),
         _again(REPEATED_TABLE, "released_table", REPEATED_TABLE.run),
         _again(IDENTIFIERS, "released_identifiers", identifiers),
-        _again(RARE_VALUES, "released_rare_values", lambda release: _rare_numbers(release, decoys)),
+        _again(RARE_VALUES, "released_rare_values", partial(_rare_numbers, decoys=decoys)),
         _RARE_LABELS,
     )
     return [check.metric for check in checks]
