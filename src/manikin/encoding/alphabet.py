@@ -12,12 +12,15 @@ import numpy as np
 from manikin.encoding.binning import Bins
 from manikin.encoding.rhythm import Rhythm
 from manikin.encoding.variables import Symbols, Variable
+from manikin.privacy.small_counts import blur_counts
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.values import NO_LABEL, Values
 
 NO_PIECE = -1
 _MOST_LABEL_SYMBOLS = 200
 _MOST_MARK_SYMBOLS = 48
+_FEWEST_BINS = 10
+_TOWERING = 6
 _RHYTHM_TRIES = 40
 
 
@@ -47,6 +50,21 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def shares(self) -> Floats:
         return np.bincount(self.symbols, self.counts) / self.counts.sum()
+
+    @cached_property
+    def towers(self) -> Integers:
+        """Spikes at either end that dwarf their surroundings, such as a zero that means "none"."""
+        bins = np.arange(self.first_bin, self.size)
+        if len(bins) < _FEWEST_BINS:
+            return bins[:0]
+        found = []
+        for end, beside in (bins[0], bins[1:3]), (bins[-1], bins[-3:-1]):
+            pieces, near = np.flatnonzero(self.symbols == end), np.isin(self.symbols, beside)
+            if len(pieces) == 1 and self.points[pieces[0]] == 1:
+                usual = self.counts[near].sum() / self.points[near].sum()
+                if self.counts[pieces[0]] > _TOWERING * max(usual, 1):
+                    found.append(pieces[0])
+        return np.array(found, int)
 
     @property
     def has_numbers(self) -> bool:
@@ -93,7 +111,13 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
         order, ladder, sole = self._choices
         pieces = sole[symbols]
         several = np.flatnonzero(pieces == NO_PIECE)
-        spots = symbols[several] + random.random(len(several))
+        several = random.permutation(several)
+        several = several[np.argsort(symbols[several], kind="stable")]
+        # A symbol's rows are spread evenly over its pieces, which adds no noise to their shares.
+        owners = symbols[several]
+        sizes = np.bincount(owners)
+        ranks = np.arange(len(several)) - (np.cumsum(sizes) - sizes)[owners]
+        spots = owners + (ranks + random.random(len(sizes))[owners]) / sizes[owners]
         pieces[several] = order[
             np.searchsorted(ladder, spots, side="right").clip(max=len(order) - 1)
         ]
@@ -134,13 +158,14 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
         return order, owners + within / totals[owners], sole
 
 
-def build_alphabet(values: Values, bins: Bins | None) -> Alphabet:
+def build_alphabet(values: Values, bins: Bins | None, random: np.random.Generator) -> Alphabet:
     """From protected labels and bins. With neither, the column can only be empty."""
     levels = values.levels
     counts = np.bincount(values.labels + 1, minlength=len(levels) + 1)[1:]
     if not levels and bins is None:
         levels, counts = (None,), np.ones(1, int)
     symbols = _label_symbols(levels, counts, _MOST_MARK_SYMBOLS if bins else _MOST_LABEL_SYMBOLS)
+    counts = blur_counts(np.concatenate([counts, bins.counts]) if bins else counts, random)
     blank, ones = np.full(len(levels), np.nan), np.ones(len(levels))
     if bins is None:
         return Alphabet(levels, np.empty(0), [], symbols, counts, blank, blank, ones)
@@ -149,7 +174,7 @@ def build_alphabet(values: Values, bins: Bins | None) -> Alphabet:
         bins.edges,
         bins.rhythms,
         np.concatenate([symbols, bins.bins + symbols.max(initial=-1) + 1]),
-        np.concatenate([counts, bins.counts]),
+        counts,
         np.concatenate([blank, bins.lows]),
         np.concatenate([blank, bins.steps]),
         np.concatenate([ones, bins.points]),

@@ -15,7 +15,7 @@ from manikin.privacy.rounding import roundest_within
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Flags, Floats, Integers
 
-BINS = 64
+FEWEST_BINS, MOST_BINS = 16, 96
 _MOST_HOLES = 8
 _ROUND_STEPS = 864 * 10**12  # its divisors are the grids that numbers and times are rounded to
 _HAIR = 1e-3  # of a step
@@ -88,7 +88,8 @@ def learn_bins(
     shared &= (column.numbers >= low) & (column.numbers <= high)
     column = _Sorted(column.numbers.clip(low, high), column.patients)
     wanted = np.searchsorted(column.numbers, np.array(cuts) - step * _HAIR)
-    starts = _merge_small(column, np.concatenate([_even_starts(column), _holes(column)]), wanted)
+    starts = _clear_of_limits(column, shared, np.append(_even_starts(column), _holes(column)))
+    starts = _merge_small(column, starts, wanted)
     edges = _edges(column, starts, cuts, step)
     limits = np.concatenate([[low], edges, [high + step]])
     return _describe(column, shared, starts, limits, step, scale)
@@ -116,15 +117,17 @@ def _protected_range(column: _Sorted, shared: Flags, step: float) -> tuple[float
 def _even_starts(column: _Sorted) -> Integers:
     """Bins of about equal counts, finer in the tails. A frequent number is a bin of its own."""
     starts, counts = column.runs()
-    if len(starts) <= BINS:
+    # Fine bins in a small table would mostly retrace its own patients.
+    wanted = int(np.clip(len(column) ** (2 / 3) / 3.3, FEWEST_BINS, MOST_BINS))
+    if len(starts) <= wanted:
         return starts
     alone = np.zeros(len(starts), bool)
-    while (more := ~alone & (counts * (BINS - alone.sum()) > counts[~alone].sum())).any():
+    while (more := ~alone & (counts * (wanted - alone.sum()) > counts[~alone].sum())).any():
         alone |= more
     rest = np.where(alone, 0, counts)
     share = (np.cumsum(rest) - rest / 2) / rest.sum()
     spread = 0.6 * share + 0.4 * (np.arcsin(2 * share - 1) / np.pi + 0.5)
-    changes = np.diff(np.floor(spread * (BINS - alone.sum())), prepend=-1) != 0
+    changes = np.diff(np.floor(spread * (wanted - alone.sum())), prepend=-1) != 0
     return starts[changes | alone | np.roll(alone, 1)]
 
 
@@ -140,9 +143,19 @@ def _holes(column: _Sorted) -> Integers:
     return starts[holes[np.argsort(-gaps[holes], kind="stable")][:_MOST_HOLES] + reach]
 
 
+def _clear_of_limits(column: _Sorted, shared: Flags, starts: Integers) -> Integers:
+    """Cut-off extremes get no part of their own, which would pile them up on one number."""
+    at_low, at_high = column.numbers == column.numbers[0], column.numbers == column.numbers[-1]
+    first = 0 if shared[at_low].any() else at_low.sum() + 1
+    last = len(column) - (0 if shared[at_high].any() else at_high.sum() + 1)
+    # Next to a spike the limit is just one more grid point, and stays.
+    beside_spike = shared[starts] | shared[starts - 1]
+    return starts[((starts > first) & (starts < last)) | beside_spike]
+
+
 def _merge_small(column: _Sorted, starts: Integers, wanted: Integers) -> Integers:
     """Drops starts until every part has enough patients, the `wanted` ones last."""
-    kept, firm = [0], set(wanted[:BINS].tolist())
+    kept, firm = [0], set(wanted[:MOST_BINS].tolist())
     for start in sorted({*starts.tolist(), *firm, len(column)} - {0}):
         if column.enough(kept[-1], start):
             kept.append(start)
@@ -207,6 +220,7 @@ def _stretches(rest: _Sorted, bins: Integers, with_spikes: set[int]) -> list[sli
     """One a bin, and more towards both ends, so that a long tail keeps its shape."""
     ranks = MIN_PATIENTS * 2 ** np.arange(1, np.log2(len(rest) / 100 + 1), dtype=int)
     tails = np.searchsorted(rest.numbers, rest.numbers[np.concatenate([ranks, -ranks])])
+    tails = _clear_of_limits(rest, np.zeros(len(rest), bool), tails) if len(tails) else tails
     parts = []
     for start, stop in pairwise([*np.flatnonzero(np.diff(bins, prepend=-1)).tolist(), len(bins)]):
         if bins[start] in with_spikes and not rest.enough(start, stop):

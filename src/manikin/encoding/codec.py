@@ -61,7 +61,7 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
         options = np.zeros((len(allowed), self.link_starts[-1]), bool)
         options[:, UNLINKED] = self.allowed_unlinked(allowed, bases).any(axis=1)
         for link, base, start in zip(self.links, bases, self.link_starts, strict=False):
-            if link.offsets:
+            if link.always or link.offsets:
                 possible = np.isfinite(base) & overlap(allowed, self._bin_set)
             else:
                 possible = self.accepts(base, allowed)

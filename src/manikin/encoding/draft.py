@@ -30,9 +30,11 @@ class Draft:
         kinds: Mapping[str, Kind],
         conditions: Mapping[str, Sequence[str]],
         rows: int,
+        wanted: int,
         random: np.random.Generator,
     ) -> None:
         self._kinds, self._conditions, self._random = kinds, conditions, random
+        self.wanted, self.representative = wanted, not conditions
         self._codecs = {codec.name: codec for codec in codecs}
         self.symbols = np.zeros((sum(1 + bool(codec.links) for codec in codecs), rows), np.uint8)
         self._filled = 0
@@ -101,7 +103,7 @@ class Draft:
                 assert link.offsets
                 pieces = link.offsets.choose_pieces(links[rows] - start, self._random)
                 offsets = link.offsets.draw(pieces, np.asarray, self._random).numbers
-                drawn = numbers[rows] = kind.snap(base[rows] + offsets)
+                drawn = numbers[rows] = kind.snap(link.apply(base[rows], offsets))
                 fine = codec.accepts(drawn, allowed[rows])
                 fine &= ~self._breaks(codec, rows, _as_values(codec, drawn))
                 if tries_left > _TRIES // 3:

@@ -4,7 +4,8 @@ import numpy as np
 
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Integers
-from manikin.schema.kinds.base import Kind, Labelled
+from manikin.schema.dataset import FILLED
+from manikin.schema.kinds.base import Kind, Labelled, Replaced
 from manikin.schema.values import NO_LABEL, Values
 
 _MOST_GENERATIONS = 8
@@ -21,6 +22,8 @@ def protect_labels(
         values = _climb(values, kind, patients, new_parents)
     common = _patients_by_level(values, patients) >= MIN_PATIENTS
     kept = [level for level, keep in zip(values.levels, common, strict=True) if keep]
+    if isinstance(kind, Replaced) and not kept:
+        kept = [FILLED]  # its cells will be invented, so they need not be left empty
     if isinstance(kind, Labelled):
         texts = kind.arrange([level for level in kept if level is not None])
         kept = [*texts, *[None] * (None in kept)]

@@ -15,6 +15,7 @@ from manikin.encoding.links import Link, LinkSearch
 from manikin.encoding.order import drawing_order
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.parallel import parallel_map
+from manikin.runtime.randomness import stream
 from manikin.schema.dataset import Table
 from manikin.schema.kinds.base import Labelled, Measured
 from manikin.schema.rules.forms import Dependence, dependence, orderings
@@ -28,26 +29,31 @@ class Encoding:
     values: Mapping[str, Values]  # the real cells, without their rare labels
 
 
-def learn_encoding(table: Table) -> Encoding:
+def learn_encoding(table: Table, seed: int) -> Encoding:
     rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
-    values, alphabets = _protect(table, rules)
-    lesser: dict[str, list[str]] = defaultdict(list)
-    for low, high in (pair for rule in rules for pair in orderings(rule)):
-        lesser[high].append(low)
-    needs = {name: [] for name in alphabets} | lesser
-    for found in filter(None, rules.values()):
-        needs[found.column] = [*found.inputs, *needs[found.column]]
-    order = drawing_order(alphabets, needs)
-    plan = _Plan(table, values, {name: alphabets[name] for name in order})
+    values, alphabets = _protect(table, rules, seed)
+    order = drawing_order(list(alphabets), _needs(list(filter(None, rules.values())), alphabets))
+    plan = _Plan(table, values, {name: alphabets[name] for name in order}, seed)
     for rule, found in rules.items():
         plan.keep(rule, found)
     plan.network.look_ahead()
-    codecs = [plan.codec(name, order[:place], lesser[name]) for place, name in enumerate(order)]
-    return Encoding(codecs, values)
+    return Encoding([plan.codec(name, order[:place]) for place, name in enumerate(order)], values)
+
+
+def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[str, list[str]]:
+    """The columns that must come before each. Where symbols settle a rule, either order does."""
+    computed = {one.column for one in found if one.form == "formula"}
+    needs: dict[str, list[str]] = {name: [] for name in alphabets}
+    for one in found:
+        source = alphabets[one.inputs[0]]
+        by_piece = one.form == "lookup" and len(source.symbols) > source.size
+        if one.form == "formula" or by_piece or computed.intersection(one.inputs):
+            needs[one.column] += one.inputs
+    return needs
 
 
 def _protect(
-    table: Table, rules: Mapping[str, Dependence | None]
+    table: Table, rules: Mapping[str, Dependence | None], seed: int
 ) -> tuple[dict[str, Values], dict[str, Alphabet]]:
     kinds = table.schema.columns
     cuts = cuts_for(rules, kinds)
@@ -61,7 +67,7 @@ def _protect(
         )
         if isinstance(kind, Measured):
             bins = learn_bins(cells.numbers, table.patients, kind.step, kind.scale, cuts[name])
-        return cells, build_alphabet(cells, bins)
+        return cells, build_alphabet(cells, bins, stream(seed, f"counts {name}"))
 
     done = dict(zip(kinds, parallel_map(protect, kinds), strict=True))
     return {name: done[name][0] for name in kinds}, {name: done[name][1] for name in kinds}
@@ -71,19 +77,27 @@ class _Plan:
     """Chooses, for each rule, the most direct way to keep it."""
 
     def __init__(
-        self, table: Table, values: Mapping[str, Values], alphabets: Mapping[str, Alphabet]
+        self,
+        table: Table,
+        values: Mapping[str, Values],
+        alphabets: Mapping[str, Alphabet],
+        seed: int,
     ) -> None:
         self.kinds, self.values, self.alphabets = table.schema.columns, values, alphabets
         self.network = Network(alphabets, self.kinds)
-        self.search = LinkSearch(values, self.kinds, alphabets, table.patients)
+        self.search = LinkSearch(
+            values, self.kinds, alphabets, table.patients, stream(seed, "links")
+        )
         self.places = {name: place for place, name in enumerate(alphabets)}
         self.formulas: dict[str, Link] = {}
         self.lookups: dict[str, Lookup] = {}
+        self.orderings: list[tuple[str, str]] = []
         self.checks: dict[str, list[str]] = defaultdict(list)
 
     def keep(self, rule: str, found: Dependence | None) -> None:
         names = columns_in(parse(rule))
         last = max(names, key=self.places.__getitem__)
+        self.orderings += orderings(rule)
         if found and found.form == "lookup":
             self._keep_lookup(found.inputs[0], found.column)
         elif found and found.form == "formula":
@@ -101,15 +115,14 @@ class _Plan:
         if self.places[source] < self.places[name]:
             self.lookups.setdefault(name, lookup)
 
-    def codec(self, name: str, earlier: list[str], lesser: list[str]) -> ColumnCodec:
+    def codec(self, name: str, earlier: list[str]) -> ColumnCodec:
         kind, links = self.kinds[name], []
         if not self.network.alone[name].any():
             raise ManikinError(f"No value of {name!r} keeps the rules. Remove or correct a rule.")
         if name in self.formulas:
             links = [self.formulas[name]]
         elif name not in self.lookups:
-            drawn = [other for other in lesser if self.places[other] < self.places[name]]
-            links = self.search.find(name, earlier, drawn)
+            links = self.search.find(name, earlier, self.orderings)
         return ColumnCodec(
             name=name,
             alphabet=self.alphabets[name],

@@ -6,9 +6,12 @@ any: a total, a discharge date some days after admission, a time that often equa
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import msgspec
 import numpy as np
+from msgspec import structs
 
 from manikin.encoding.alphabet import Alphabet, build_alphabet
 from manikin.encoding.binning import learn_bins
@@ -16,20 +19,23 @@ from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.kinds.base import Kind, Measured
 from manikin.schema.rules.evaluation import Evaluator
 from manikin.schema.rules.forms import result_of
-from manikin.schema.rules.syntax import column_text, literal_text
+from manikin.schema.rules.syntax import column_text
 from manikin.schema.values import NO_LABEL, Values
 
 _SEARCH_ROWS = 2000
 _FEWEST_ROWS = 20
 _FEWEST_BINS = 10
 _MOST_TIES = 3
-_TIGHT = 0.12  # the offsets' spread, as a share of the column's, below which bins are too coarse
+_RATIO_STEP = 1e-6
+_TIGHT = 0.2  # the offsets' spread, as a share of the column's, below which bins are too coarse
 
 
 class Link(msgspec.Struct, frozen=True):
     base: str
     always: bool  # whether every number whose base is known follows it
     offsets: Alphabet | None = None
+    ratio: bool = False  # whether an offset is the logarithm of a factor
+    exempt: tuple[float, ...] = ()  # numbers that stand on their own, such as a zero for "none"
 
     @property
     def size(self) -> int:
@@ -38,13 +44,23 @@ class Link(msgspec.Struct, frozen=True):
     def bases(self, evaluator: Evaluator, kind: Measured) -> Floats:
         return kind.snap(evaluator.number(result_of(self.base)))
 
+    def offsets_of(self, numbers: Floats, bases: Floats) -> Floats:
+        """NaN where a real number does not follow the link."""
+        with np.errstate(all="ignore"):
+            offsets = np.log(numbers / bases) if self.ratio else numbers - bases
+        follows = np.isfinite(offsets) & ~np.isin(numbers, self.exempt)
+        return np.where(follows, offsets, np.nan)
+
+    def apply(self, bases: Floats, offsets: Floats) -> Floats:
+        return bases * np.exp(offsets) if self.ratio else bases + offsets
+
     def symbols(self, numbers: Floats, bases: Floats) -> tuple[Flags, Integers]:
         """Which real rows follow the link, and by which of its symbols."""
-        follows = np.isfinite(numbers + bases) if self.always else numbers == bases
-        offsets = (numbers - bases)[follows]
-        return follows, self.offsets.bins_of(offsets) if self.offsets else np.zeros(
-            len(offsets), int
-        )
+        offsets = self.offsets_of(numbers, bases)
+        follows = np.isfinite(offsets) if self.always or self.offsets else offsets == 0
+        if self.offsets:
+            return follows, self.offsets.bins_of(offsets[follows])
+        return follows, np.zeros(follows.sum(), int)
 
 
 @dataclass(frozen=True)
@@ -53,56 +69,91 @@ class LinkSearch:
     kinds: Mapping[str, Kind]
     alphabets: Mapping[str, Alphabet]
     patients: Integers | None
+    random: np.random.Generator
 
-    def find(self, name: str, earlier: list[str], lesser: list[str]) -> list[Link]:
-        """`lesser` are the earlier columns that a rule keeps at or below this one."""
-        sources = [other for other in earlier if self._is_spread(other)]
-        if not self._is_spread(name) or not sources:
+    def find(self, name: str, earlier: list[str], orderings: list[tuple[str, str]]) -> list[Link]:
+        """`orderings` are the pairs of columns (lesser, greater) that rules keep in order."""
+        sources = [other for other in earlier if other in self._samples]
+        if name not in self._samples or not sources:
             return []
-        own = self._sample(name)
-        others = np.stack([self._sample(other) for other in sources])
-        offset = self._offset_link(name, self._candidate_bases(own, others, sources, lesser))
+        numbers, bins = np.stack([self._samples[other] for other in (*sources, name)], axis=1)
+        own, others = numbers[-1], numbers[:-1]
+        bases = [*_bounds(name, earlier, orderings), *_close_bases(own, others, bins, sources)]
+        offset = self._offset_link(name, bases)
         ties = [Link(column_text(sources[i]), False) for i in _ties(own, others)]
         if offset is None:
             return ties
         return [*(tie for tie in ties if tie.base != offset.base), offset]
 
-    def _is_spread(self, name: str) -> bool:
-        return len(self.alphabets[name].edges) >= _FEWEST_BINS
+    @cached_property
+    def _samples(self) -> dict[str, Floats]:
+        """Some rows of each column that has many bins: their numbers, and their bins as ranks."""
+        samples = {}
+        for name, alphabet in self.alphabets.items():
+            if len(alphabet.edges) >= _FEWEST_BINS:
+                numbers = self.values[name].numbers
+                numbers = numbers[:: max(len(numbers) // _SEARCH_ROWS, 1)]
+                bins = np.where(np.isnan(numbers), np.nan, alphabet.bins_of(numbers))
+                samples[name] = np.array([numbers, bins])
+        return samples
 
-    def _sample(self, name: str) -> Floats:
-        numbers = self.values[name].numbers
-        return numbers[:: max(len(numbers) // _SEARCH_ROWS, 1)]
-
-    def _candidate_bases(
-        self, own: Floats, others: Floats, sources: list[str], lesser: list[str]
-    ) -> Iterator[str]:
-        if lesser:
-            yield f"max({', '.join(map(column_text, lesser))})"
-        correlations, slopes = _lines(own, others)
-        best = int(np.argmax(correlations**2))
-        if correlations[best] ** 2 > 0.8:
-            yield column_text(sources[best])
-            yield f"{literal_text(float(f'{slopes[best]:.3g}'))} * {column_text(sources[best])}"
-
-    def _offset_link(self, name: str, bases: Iterator[str]) -> Link | None:
+    def _offset_link(self, name: str, bases: list[str]) -> Link | None:
         kind, numbers = self.kinds[name], self.values[name].numbers
         assert isinstance(kind, Measured)
+        if not bases or not _fills_its_grid(self.alphabets[name], kind):
+            return None
+        exempt = tuple(self.alphabets[name].lows[self.alphabets[name].towers].tolist())
         best, tightest = None, _TIGHT
-        for base in bases if _fills_its_grid(self.alphabets[name], kind) else ():
-            offsets = numbers - Link(base, True).bases(Evaluator(self.values, self.kinds), kind)
+        for base, ratio in product(bases, (False, True)[: 1 + (kind.scale == "number")]):
+            link = Link(base, always=False, ratio=ratio, exempt=exempt)
+            starts = link.bases(Evaluator(self.values, self.kinds), kind)
+            offsets = link.offsets_of(numbers, starts)
             known = np.isfinite(offsets)
-            if known.sum() >= _FEWEST_ROWS and (spread := _spread(numbers[known])):
-                tightness = _spread(offsets[known]) / spread
-                if tightness < tightest:
-                    # A later, less plain base has to be clearly better.
-                    best, tightest = (base, offsets), tightness / 2
+            if (
+                known.sum() >= _FEWEST_ROWS
+                and (tightness := _tightness(link, numbers[known], starts[known], offsets[known]))
+                < tightest
+            ):
+                # A later, less plain link has to be clearly better.
+                whole = known.sum() == np.isfinite(numbers + starts).sum()
+                best, tightest = (link, offsets, whole), tightness * 0.8
         if best is None:
             return None
-        offsets = np.rint(best[1] / kind.step) * kind.step
-        bins = learn_bins(offsets, self.patients, kind.step)
+        link, offsets, whole = best
+        step = _RATIO_STEP if link.ratio else kind.step
+        offsets = np.rint(offsets / step) * step
+        bins = learn_bins(offsets, self.patients, step)
         unlabelled = Values(offsets, np.full(len(offsets), NO_LABEL), ())
-        return bins and Link(best[0], True, build_alphabet(unlabelled, bins))
+        return bins and structs.replace(
+            link,
+            always=bool(whole) and not link.ratio,
+            offsets=build_alphabet(unlabelled, bins, self.random),
+        )
+
+
+def _tightness(link: Link, numbers: Floats, bases: Floats, offsets: Floats) -> float:
+    """The share of the column's numbers that a row's usual offsets span, on average."""
+    ends = [link.apply(bases, offset) for offset in np.quantile(offsets, [0.15, 0.85])]
+    low, high = np.searchsorted(np.sort(numbers), ends)
+    return float(np.abs(high - low).mean() / len(numbers) / 0.7)
+
+
+def _bounds(name: str, earlier: list[str], orderings: list[tuple[str, str]]) -> Iterator[str]:
+    """The nearest earlier column below this one in each row, and the nearest above."""
+    for function, pairs in ("max", orderings), ("min", [pair[::-1] for pair in orderings]):
+        beyond = [name]
+        for reached in beyond:
+            beyond += [far for far, near in pairs if near == reached and far not in beyond]
+        if names := [column_text(other) for other in beyond if other in earlier]:
+            yield f"{function}({', '.join(names)})" if len(names) > 1 else names[0]
+
+
+def _close_bases(own: Floats, others: Floats, bins: Floats, sources: list[str]) -> Iterator[str]:
+    correlations = _lines(bins[-1], bins[:-1])[0]
+    for best in np.argsort(-(correlations**2), kind="stable")[:2]:
+        if correlations[best] ** 2 > 0.8:
+            yield column_text(sources[best])
+            yield f"{_lines(own, others[[best]])[1].item():.3g} * {column_text(sources[best])}"
 
 
 def _ties(own: Floats, others: Floats) -> list[int]:
@@ -139,10 +190,6 @@ def _lines(own: Floats, others: Floats) -> tuple[Floats, Floats]:
     usable = (rows[:, 0] >= max(_FEWEST_ROWS, np.isfinite(own).sum() / 3)) & (xx * yy > 0)
     with np.errstate(all="ignore"):
         return np.where(usable, xy / np.sqrt(xx * yy), 0), xy / xx
-
-
-def _spread(numbers: Floats) -> float:
-    return float(np.ptp(np.quantile(numbers, [0.15, 0.85])))
 
 
 def _fills_its_grid(alphabet: Alphabet, kind: Measured) -> bool:

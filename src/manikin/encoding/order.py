@@ -2,45 +2,21 @@
 
 from collections.abc import Mapping
 
-from manikin.encoding.alphabet import Alphabet
 
+def drawing_order(columns: list[str], needs: Mapping[str, list[str]]) -> list[str]:
+    """The table's own order, except that a column comes after those it needs.
 
-def drawing_order(alphabets: Mapping[str, Alphabet], needs: Mapping[str, list[str]]) -> list[str]:
-    """Each column comes after those it needs. In a circle of needs, the last one is ignored."""
+    People put who the patient is before what happened to them, and orders by entropy did worse.
+    In a circle of needs, the one that closes it is passed over.
+    """
     order: dict[str, None] = {}
     entered: set[str] = set()
-    preferred = {name: place for place, name in enumerate(_preferred(alphabets))}
-    # Of two columns that need each other, the preferred one goes first.
-    needs = {
-        name: [n for n in needed if name not in needs[n] or preferred[n] < preferred[name]]
-        for name, needed in needs.items()
-    }
-    for name in preferred:
+    for name in columns:
         path = [name]
         while path:
             entered.add(path[-1])
-            if waiting := [need for need in needs.get(path[-1], []) if need not in entered]:
+            if waiting := [need for need in needs[path[-1]] if need not in entered]:
                 path.append(waiting[0])
             else:
                 order[path.pop()] = None
     return list(order)
-
-
-def _preferred(alphabets: Mapping[str, Alphabet]) -> list[str]:
-    import os
-
-    import numpy as np
-
-    mode = os.environ.get("ORDER", "")
-
-    def entropy(n):
-        s = alphabets[n].shares
-        return -(s * np.log(s)).sum()
-
-    if mode == "low":
-        return sorted(alphabets, key=entropy)
-    if mode == "high":
-        return sorted(alphabets, key=entropy)[::-1]
-    if mode == "rev":
-        return list(alphabets)[::-1]
-    return list(alphabets)

@@ -1,6 +1,7 @@
 """All that a generator sees: variables whose values are small whole numbers, called symbols."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, TypeAlias
 
 import msgspec
@@ -46,12 +47,14 @@ class EncodedRows:
     def targets(self) -> range:
         return range(self.context, len(self.variables))
 
-    @property
+    @cached_property
     def rows_per_patient(self) -> float:
         return 1 if self.patients is None else len(self) / len(np.unique(self.patients))
 
-    def counts(self, index: int) -> Integers:
-        return np.bincount(self.symbols[index], minlength=self.variables[index].size)
+    @cached_property
+    def counts(self) -> list[Integers]:
+        sizes = (variable.size for variable in self.variables)
+        return [np.bincount(row, minlength=n) for row, n in zip(self.symbols, sizes, strict=True)]
 
 
 class Canvas(Protocol):
@@ -60,8 +63,9 @@ class Canvas(Protocol):
     Rows may be dropped at each `put`, so a generator keeps nothing by row between two.
     """
 
-    @property
-    def symbols(self) -> Symbols: ...
+    symbols: Symbols  # variables by rows, filled as far as the last `put`
+    wanted: int  # the size of the whole sample, of which these rows may be a part
+    representative: bool  # whether they stand for all patients, and not for a chosen group
 
     def __len__(self) -> int: ...
 

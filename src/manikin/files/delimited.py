@@ -13,13 +13,14 @@ from manikin.files.formulas import restore
 from manikin.files.grid import find_table, find_top
 from manikin.files.header import Row
 from manikin.files.limits import check_size
-from manikin.files.source import Dialect, Source, Storage
+from manikin.files.source import Dialect, Padding, Source, Storage
 from manikin.files.text import Text
-from manikin.files.tidying import may_be_untidy, tidy, tidy_text
+from manikin.files.tidying import find_padding, may_be_untidy, tidy, tidy_text
 from manikin.runtime.errors import ManikinError
 from manikin.schema.hints import Hint
 
 _START_BYTES = 2**18
+_PADDING_ROWS = 10_000
 _LINE_END = re.compile(r"\r\n|\n|\r")
 
 
@@ -35,7 +36,9 @@ def read_delimited(text: Text, ending: str) -> Source:
     top = find_top(head)
     header = None if top.header is None else head[top.header]
     width = _width(header, head[top.body :])
-    body = _read_body(data, syntax, lines[top.body] if top.body < len(lines) else None, width)
+    body, padded = _read_body(
+        data, syntax, lines[top.body] if top.body < len(lines) else None, width
+    )
     if b"'" in data:
         body = restore(body)
         header = header and restore(pl.DataFrame({"name": header}))["name"].to_list()
@@ -61,6 +64,7 @@ def read_delimited(text: Text, ending: str) -> Source:
             if int(origin) in quoted and (name or found.layout.first_row_number is not None)
         ),
         quoted_gaps=quoted_gaps,
+        padded={name: padded[origin] for name, origin in found.origins.items() if origin in padded},
     )
     mark = None if found.frame.is_empty() else decimal_mark(found.frame, syntax.separator)
     return Source(
@@ -109,18 +113,25 @@ def _width(header: Row | None, below: Sequence[Row]) -> int:
     return min(max(named, usual), len(header))
 
 
-def _read_body(data: bytes, syntax: Syntax, first_line: int | None, width: int) -> pl.DataFrame:
+def _read_body(
+    data: bytes, syntax: Syntax, first_line: int | None, width: int
+) -> tuple[pl.DataFrame, dict[str, Padding]]:
+    """The tidy cells, and the padding that columns had."""
     schema = dict.fromkeys(map(str, range(width)), pl.String)
     if first_line is None:
-        return pl.DataFrame(schema=schema)
+        return pl.DataFrame(schema=schema), {}
     body = _read_regular(data, syntax, first_line, pl.Schema(schema))
     if body is None:
-        regular = _regularise(data, syntax, first_line, width)
-        return tidy(pl.read_csv(regular, schema=schema))
-    lines = body.height + first_line - 1
-    broken = syntax.quote.encode() in data and data.count(b"\n", 0, -1) + 1 != lines
-    untidy = broken or may_be_untidy(data, syntax.separator)
-    return tidy(body, is_ascii=data.isascii()) if untidy else body
+        body = pl.read_csv(_regularise(data, syntax, first_line, width), schema=schema)
+    else:
+        lines = body.height + first_line - 1
+        broken = syntax.quote.encode() in data and data.count(b"\n", 0, -1) + 1 != lines
+        if not broken and not may_be_untidy(data, syntax.separator):
+            return body, {}
+    padded = {
+        cells.name: found for cells in body.head(_PADDING_ROWS) if (found := find_padding(cells))
+    }
+    return tidy(body, is_ascii=data.isascii()), padded
 
 
 def _read_regular(

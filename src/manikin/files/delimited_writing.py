@@ -13,6 +13,7 @@ from manikin.files.formulas import disarm, may_run
 from manikin.files.grid import header_cells, numbered
 from manikin.files.source import Dialect, Layout, Storage
 from manikin.files.text import write_text
+from manikin.files.tidying import pad
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _BLOCK_CELLS = 2_000_000
@@ -35,6 +36,9 @@ def _blocks(chunks: Iterable[pl.DataFrame], dialect: Dialect, layout: Layout) ->
             yield _header(header_cells(chunk.columns, layout), dialect)
         for part in chunk.iter_slices(max(1, _BLOCK_CELLS // chunk.width)):
             cells = numbered(part, layout, rows_before).cast(pl.String)
+            cells = cells.with_columns(
+                pad(cells[name], how) for name, how in dialect.padded.items()
+            )
             lines = _lines(cells, dialect)
             yield _lines(disarm(cells), dialect) if may_run(lines, dialect.separator) else lines
             rows_before += part.height

@@ -19,6 +19,13 @@ NESTED = "Nested"  # the type of a column whose cells are lists, held as JSON te
 MIXED = "Mixed"  # the type of one that has numbers among its text
 
 
+class Padding(msgspec.Struct, frozen=True):
+    """A column filled with spaces to one width, as databases and SAS export fixed-length text."""
+
+    width: int
+    blanks: bool  # whether its empty cells are spaces too
+
+
 class Dialect(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How delimited text is spelt."""
 
@@ -31,6 +38,7 @@ class Dialect(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     quoted_header: bool = False
     quoted_columns: tuple[str, ...] = ()  # in quotes even where nothing calls for them
     quoted_gaps: bool = False  # so are their empty cells and NA
+    padded: dict[str, Padding] = {}
 
 
 class Layout(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

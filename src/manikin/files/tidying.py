@@ -5,6 +5,8 @@ import unicodedata
 
 import polars as pl
 
+from manikin.files.source import Padding
+
 _SPACES = "\u00a0\u2007\u202f"  # that do not break
 _INVISIBLE = "\u200b\u3000\ufeff"
 _PADDING = " \t\r\n\0\x1a" + _SPACES + _INVISIBLE
@@ -25,6 +27,18 @@ def tidy(frame: pl.DataFrame, *, is_ascii: bool = False) -> pl.DataFrame:
         changes |= cells.str.join("").str.contains(rf"[\p{{Mark}}{_SPACES}]")
     untidy = [cells.name for cells in frame.select(changes) if cells.item()]
     return frame.with_columns(_tidy_cells(frame[name]) for name in untidy)
+
+
+def find_padding(cells: pl.Series) -> Padding | None:
+    widths = cells.str.len_chars().replace(0, None)
+    if widths.min() != widths.max() or not cells.str.ends_with(" ").any():
+        return None
+    blanks = (cells.str.strip_chars(" ") == "").sum() > cells.null_count()
+    return Padding(widths.drop_nulls().item(0), bool(blanks))
+
+
+def pad(cells: pl.Series, padding: Padding) -> pl.Series:
+    return (cells.fill_null("") if padding.blanks else cells).str.pad_end(padding.width)
 
 
 def _tidy_cells(cells: pl.Series) -> pl.Series:

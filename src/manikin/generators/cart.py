@@ -67,7 +67,7 @@ def _grow(rows: EncodedRows, index: int, leaf_rows: int, seed: int) -> Tree:
         outcome = np.column_stack([ranks, ~variable.ordered])[target]
     else:
         learner = DecisionTreeClassifier
-        commonness = np.argsort(np.argsort(-rows.counts(index), kind="stable"))
+        commonness = np.argsort(np.argsort(-rows.counts[index], kind="stable"))
         outcome = np.minimum(commonness, _MOST_CLASSES)[target]
     state = derive_seed(seed, "cart", index) % 2**32
     fitted = learner(min_samples_leaf=leaf_rows, random_state=state).fit(earlier, outcome)

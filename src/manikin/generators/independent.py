@@ -24,7 +24,7 @@ class Independent(Generator, frozen=True, kw_only=True, tag="independent"):
 
 def _weights(rows: EncodedRows, index: int) -> Floats:
     """Scaled so that the real shares come out, although rules bar some symbols from some rows."""
-    counts, allowed = rows.counts(index).astype(float), rows.allowed[index]
+    counts, allowed = rows.counts[index].astype(float), rows.allowed[index]
     if allowed is None:
         return counts
     patterns, repeats = np.unique(allowed, axis=0, return_counts=True)

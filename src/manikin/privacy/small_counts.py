@@ -16,3 +16,9 @@ def count_patients(groups: Integers, size: int, patients: Integers | None) -> In
         span = int(patients.max()) + 1
         groups = np.unique(groups.astype(np.int64) * span + patients) // span
     return np.bincount(groups, minlength=size)
+
+
+def blur_counts(counts: Integers, random: np.random.Generator) -> Integers:
+    """Rounds up or down to fives at random, without bias, so that no stored count is exact."""
+    fives = (counts + random.integers(MIN_PATIENTS, size=len(counts))) // MIN_PATIENTS
+    return np.maximum(fives, 1) * MIN_PATIENTS

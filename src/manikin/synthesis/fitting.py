@@ -5,7 +5,6 @@ from manikin.encoding.learning import Encoding, learn_encoding
 from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
-from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import Dataset, Table
 from manikin.schema.kinds.base import Replaced
@@ -22,12 +21,7 @@ def fit_model(dataset: Dataset, generator: AnyGenerator, storage: Storage, seed:
 
 
 def _fit_table(table: Table, generator: AnyGenerator, storage: Storage, seed: int) -> TableModel:
-    if table.patient_count < MIN_PATIENTS:
-        raise ManikinError(
-            f"The table has fewer than {MIN_PATIENTS} patients, so nothing in it can be learned "
-            "safely. Give more patients."
-        )
-    encoding = learn_encoding(table)
+    encoding = learn_encoding(table, seed)
     levels = {codec.name: set(filter(None, codec.alphabet.levels)) for codec in encoding.codecs}
     return TableModel(
         schema=table.schema,
@@ -65,6 +59,8 @@ def _protections(table: Table, encoding: Encoding) -> list[str]:
         f"Extremes that {few} reach were cut from": limited,
     }
     said = [f"{text}: {', '.join(names)}." for text, names in sentences.items() if names]
+    if table.patient_count < MIN_PATIENTS:
+        return [f"The table has {few}, so nothing was learned from it but its columns."]
     if table.patients is not None:
         said.append("Real patients have several rows; each synthetic row is a separate patient.")
     return said

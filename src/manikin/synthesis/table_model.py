@@ -51,7 +51,7 @@ class TableModel(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             parts = [
                 self._spell(values)
                 for conditions, quota in zip(groups, quotas.tolist(), strict=True)
-                for values in self._draw(quota, conditions, random)
+                for values in self._draw(quota, rows, conditions, random)
             ]
             frame = pl.concat(parts, rechunk=False)
             if len(groups) > 1:
@@ -70,7 +70,7 @@ class TableModel(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             yield frame
 
     def _draw(
-        self, rows: int, conditions: Conditions, random: np.random.Generator
+        self, rows: int, whole: int, conditions: Conditions, random: np.random.Generator
     ) -> Iterator[dict[str, Values]]:
         """Batches with exactly this many rows between them that meet the conditions."""
         drawn = found = 0
@@ -80,7 +80,7 @@ class TableModel(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             # A little over what the yield so far suggests, to spare another round.
             wanted = (rows - found + 2) * (drawn + 1) / (found + 1) * (1.3 if drawn else 1.02)
             size = min(int(wanted), _LARGEST_DRAFT)
-            draft = Draft(self.codecs, self.schema.columns, conditions, size, random)
+            draft = Draft(self.codecs, self.schema.columns, conditions, size, whole, random)
             self.fitted.fill(draft, random)
             values = draft.finished()
             taken = min(len(draft), rows - found)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from manikin.generators.boosted.decisions import Taken
-from manikin.generators.boosted.knobs import K
 from manikin.runtime.arrays import Floats
 
 _ROUNDS = 6
-_CERTAIN = 12.0
+_FIRMNESS = 10  # the precision with which a slope is held to the mean slope
 
 
 def sigmoid(log_odds: Floats) -> Floats:
@@ -24,7 +23,7 @@ def fit_lines(taken: Taken, leanings: Floats, nodes: int) -> tuple[Floats, Float
     centres = by_node(leanings) / np.maximum(totals, 1)
     leanings = (leanings - centres[taken.nodes]).astype(np.float32)
     intercepts, slopes = np.log((yeses + 0.01) / (totals - yeses + 0.01)), np.zeros(nodes)
-    firmness, usual = K("firm", 10), 0.0
+    usual = 0.0
     for _ in range(_ROUNDS if leanings.any() else 0):
         chances = sigmoid(intercepts[taken.nodes] + slopes[taken.nodes] * leanings)
         errors, curvature = taken.answers - chances, chances * (1 - chances)
@@ -32,7 +31,7 @@ def fit_lines(taken: Taken, leanings: Floats, nodes: int) -> tuple[Floats, Float
         inertia = by_node(curvature * leanings**2) - moment**2 / weight + 1e-9
         error = by_node(errors)
         aims = slopes + (by_node(errors * leanings) - moment * error / weight) / inertia
-        trust = inertia / (inertia + firmness)
+        trust = inertia / (inertia + _FIRMNESS)
         usual = (trust @ aims + 0.1 * usual) / (trust.sum() + 0.1)
         change = np.clip(trust * aims + (1 - trust) * usual, 0, 4) - slopes
         change = change.clip(-0.5, 0.5 + 0.5 * slopes)

@@ -25,6 +25,10 @@ class Taken:
     def take(self, entries: Flags | Integers) -> "Taken":
         return Taken(self.rows[entries], self.nodes[entries], self.answers[entries])
 
+    def rates(self, nodes: int) -> Floats:
+        totals = np.maximum(np.bincount(self.nodes, minlength=nodes), 1)
+        return (np.bincount(self.nodes, self.answers, nodes) / totals).astype(np.float32)
+
 
 class Decisions(msgspec.Struct, frozen=True, dict=True):
     """Nodes are numbered from left to right, so that neighbours decide between similar things."""

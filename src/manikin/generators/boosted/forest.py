@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.runtime.arrays import Floats, Integers
 
 MAX_LEAVES = 16
 _ALL = 2**MAX_LEAVES - 1
@@ -66,14 +66,9 @@ def compile_forest(trees: Sequence[dict[str, Any]], sizes: Sequence[int]) -> For
             return int(1 << node.get("leaf_index", 0))
         left, right = add(node["left_child"], tree), add(node["right_child"], tree)
         mask = masks[node["split_feature"]][tree]
-        if node["decision_type"] == "==":
-            goes_left: Flags = np.zeros(len(mask), bool)
-            goes_left[[int(value) for value in str(node["threshold"]).split("||")]] = True
-            mask &= np.where(goes_left, _ALL ^ right, _ALL ^ left).astype(np.uint16)
-        else:
-            cut = int(np.floor(node["threshold"])) + 1
-            mask[:cut] &= _ALL ^ right
-            mask[cut:] &= _ALL ^ left
+        cut = int(np.floor(node["threshold"])) + 1
+        mask[:cut] &= _ALL ^ right
+        mask[cut:] &= _ALL ^ left
         return left | right
 
     used = [add(tree, place) for place, tree in enumerate(trees)] + [1] * (count - len(trees))

@@ -30,7 +30,7 @@ class Terms:
 def build_terms(rows: EncodedRows, random: np.random.Generator) -> Terms:
     fewest = MIN_PATIENTS * rows.rows_per_patient
     tables = [
-        _table(variable, rows.counts(index), fewest)
+        _table(variable, rows.counts[index], fewest)
         for index, variable in enumerate(rows.variables)
     ]
     starts = np.cumsum([0, *map(len, tables)])

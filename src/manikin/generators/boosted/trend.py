@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 
 from manikin.encoding.variables import EncodedRows, Symbols
-from manikin.generators.boosted.knobs import K
 from manikin.generators.boosted.terms import Terms, normal_scores
 from manikin.runtime.arrays import Flags, Floats, Integers
 
@@ -17,6 +16,8 @@ _MOST_SCORES = 8
 _WORK = 5e8  # multiplications for one regression, which bounds its number of terms
 _RELEVANCE_ROUNDS = 8
 _FEWEST_ROWS = 12
+_ROWS_A_TERM = 8
+_SMALL_TABLE = 700  # with this many rows, a term needs twice the evidence to stay
 
 
 class Trend(msgspec.Struct, frozen=True):
@@ -94,37 +95,34 @@ def _regress(
     count = int(used.sum())
     products = (predictors @ (outcomes.astype(np.float32)[symbols] * used[:, None])).astype(float)
     evidence = np.maximum((products**2).sum(axis=1) / count - outcomes.shape[1], 0)
-    most = int(min(np.clip(np.sqrt(_WORK / count), 40, 200), count / K("terms", 4)))
+    most = int(min(np.clip(np.sqrt(_WORK / count), 40, 200), count / _ROWS_A_TERM))
     chosen = np.sort(np.argsort(-(products**2).sum(axis=1), kind="stable")[:most])
     design = predictors[chosen] if used.all() else predictors[chosen].compress(used, axis=1)
     means = design.mean(axis=1, keepdims=True)
     design -= means
     gram, products = (design @ design.T).astype(float), products[chosen]
-    axes = _strongest_axes(gram, products, count, len(predictors))
+    axes = _strongest_axes(gram, products, count)
     weights = np.zeros((len(predictors), axes.shape[1]))
-    strictness = K("strict", 1.0) + K("strictp", 2) * len(predictors) / count
+    # In a small or wide table, fitting weak effects would mostly memorise its patients.
+    strictness = 1 + (_SMALL_TABLE + 2 * len(predictors)) / count
     loadings = outcomes @ axes
     for score, product in enumerate((products @ axes).T):
         weights[chosen, score], unexplained = _sparse_fit(gram, product, count, strictness)
-        evidence[chosen] += (
-            K("partial", 3) * weights[chosen, score] ** 2 * np.diag(gram) / max(unexplained, 0.1)
-        )
+        evidence[chosen] += 3 * weights[chosen, score] ** 2 * np.diag(gram) / max(unexplained, 0.1)
         loadings[:, score] /= unexplained
     kept = weights.any(axis=0)
     weights = weights[:, kept]
     return weights, -means[:, 0] @ weights[chosen], loadings[:, kept], evidence
 
 
-def _strongest_axes(gram: Floats, products: Floats, count: int, searched: int) -> Floats:
+def _strongest_axes(gram: Floats, products: Floats, count: int) -> Floats:
     """The combinations of the outcomes that the terms predict best, while that beats chance."""
     explained = products.T @ np.linalg.solve(
         gram + np.eye(len(gram)) * (1 + count * 1e-4), products
     )
     strengths, axes = np.linalg.eigh(explained)
     chance = (np.sqrt(len(gram)) + np.sqrt(len(explained))) ** 2
-    return axes[:, ::-1][
-        :, : np.clip((strengths > chance).sum(), 1, int(K("scores", _MOST_SCORES)))
-    ]
+    return axes[:, ::-1][:, : np.clip((strengths > chance).sum(), 1, _MOST_SCORES)]
 
 
 def _sparse_fit(

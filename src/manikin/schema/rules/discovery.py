@@ -3,11 +3,12 @@
 from manikin.runtime.parallel import parallel_map
 from manikin.schema.dataset import Table
 from manikin.schema.rules.check import broken_rows
-from manikin.schema.rules.evidence import gather_evidence
+from manikin.schema.rules.evidence import Proposal, gather_evidence
 from manikin.schema.rules.find_exclusions import find_exclusions
 from manikin.schema.rules.find_formulas import find_formulas
 from manikin.schema.rules.find_mappings import find_mappings
 from manikin.schema.rules.find_orderings import find_orderings
+from manikin.schema.rules.forms import dependence
 from manikin.schema.rules.rule import Rule
 from manikin.schema.rules.syntax import columns_in, parse
 
@@ -16,10 +17,8 @@ def discover_rules(table: Table) -> tuple[Rule, ...]:
     evidence = gather_evidence(table)
     finders = find_formulas, find_mappings, find_orderings
     formulas, mappings, orderings = parallel_map(lambda find: find(evidence), finders)
-    mapped = {_columns(proposal.rule) for proposal in mappings}
-    # Between two columns, a mapping says all that a formula would.
-    formulas = [proposal for proposal in formulas if _columns(proposal.rule) not in mapped]
-    settled = mapped | {_columns(proposal.rule) for proposal in formulas}
+    formulas, mappings = _reconcile(formulas, mappings)
+    settled = {_columns(proposal.rule) for proposal in (*formulas, *mappings)}
     orderings = [proposal for proposal in orderings if _columns(proposal.rule) not in settled]
     settled |= {_columns(proposal.rule) for proposal in orderings}
     rules = []
@@ -29,6 +28,26 @@ def discover_rules(table: Table) -> tuple[Rule, ...]:
             note = " A few real rows break it, as typing errors would." if broken else ""
             rules.append(Rule(proposal.rule.holds, proposal.rule.reason + note))
     return tuple(rules)
+
+
+def _reconcile(
+    formulas: list[Proposal], mappings: list[Proposal]
+) -> tuple[list[Proposal], list[Proposal]]:
+    """A column can follow only one rule. A look-up from a free column gives its exact values."""
+    computed = {_result(proposal) for proposal in formulas}
+    restated = {_columns(proposal.rule) for proposal in formulas}
+    mappings = [
+        proposal
+        for proposal in mappings
+        if _columns(proposal.rule) not in restated and not _columns(proposal.rule) <= computed
+    ]
+    mapped = {_result(one) for one in mappings if one.rule.holds.startswith("determines")}
+    return [proposal for proposal in formulas if _result(proposal) not in mapped], mappings
+
+
+def _result(proposal: Proposal) -> str | None:
+    found = dependence(proposal.rule.holds)
+    return found and found.column
 
 
 def _columns(rule: Rule) -> frozenset[str]:

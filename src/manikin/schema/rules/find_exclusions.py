@@ -92,8 +92,11 @@ def _events(evidence: Evidence, name: str) -> Iterator[_Event]:
 
 def _exclusive_pairs(events: list[_Event], needed: float) -> Iterator[_Pair]:
     matrix = np.array([event.rows for event in events], np.float32)
-    together = matrix @ matrix.T
-    expected = np.outer(np.diag(together), np.diag(together)) / matrix.shape[1]
+    counts = matrix.sum(axis=1)
+    # Events come commonest first, and two rare ones could never be expected together often.
+    common = int((counts**2 >= needed * matrix.shape[1]).sum())
+    together = matrix[:common] @ matrix.T
+    expected = np.outer(counts[:common], counts) / matrix.shape[1]
     rare = (expected >= needed) & (together <= slips_allowed(expected))
     for first, second in zip(*np.nonzero(np.triu(rare)), strict=True):
         if events[first].column != events[second].column:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from manikin.privacy.rounding import round_steps
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.rules.evaluation import Evaluator, numbers_of
 from manikin.schema.rules.evidence import Evidence, Proposal
@@ -20,6 +21,7 @@ _ROWS = 1500
 _FEWEST_ROWS = 25
 _MOST_TERMS = 40
 _UNEXPLAINED = 0.02  # the most variance that rounding may leave
+_EXACT = 1e-3
 _LOOSEST = 0.03  # the widest tolerance, in standard deviations of the result
 
 
@@ -48,11 +50,13 @@ def find_formulas(evidence: Evidence) -> list[Proposal]:
     for space, write in (numbers, sum_texts), (logarithms, product_texts):
         for result, inputs, weights in _relations(space, results):
             texts = write([names[i] for i in inputs], weights, space[inputs], space[result])
-            if formula := _best_form(evidence, names[result], texts):
-                rank = formula[0], len(inputs), (weights < 0).sum(), -result
-                found.append(
-                    _Formula(names[result], frozenset(names[i] for i in inputs), formula[1], rank)
-                )
+            # A small difference of large numbers magnifies their errors, so it is the last resort.
+            subtracts = write is sum_texts and bool((weights < 0).any())
+            form = _best_form(evidence, names[result], texts)
+            if form and not (subtracts and result < inputs.max() and "floor(" not in form[1]):
+                rank = subtracts, form[0] > _EXACT, write is product_texts, -result
+                sources = frozenset(names[i] for i in inputs)
+                found.append(_Formula(names[result], sources, form[1], rank))
     reason = "A formula that the rows follow."
     return [Proposal(Rule(formula.holds, reason), TOLERANCE) for formula in _without_circles(found)]
 
@@ -63,8 +67,9 @@ def _varies(numbers: Floats) -> bool:
 
 
 def _relations(space: Floats, results: list[int]) -> Iterator[tuple[int, Integers, Floats]]:
+    """Each result's inputs and weights: among the columns before it, and among them all."""
     known = np.isfinite(space)
-    studied: dict[bytes, tuple[Integers, Floats, Floats]] = {}
+    studied: dict[bytes, tuple[Integers, Floats, Floats, Floats]] = {}
     for result in results:
         rows = np.flatnonzero(known[result])[:_ROWS]
         if len(rows) < _FEWEST_ROWS:
@@ -73,12 +78,16 @@ def _relations(space: Floats, results: list[int]) -> Iterator[tuple[int, Integer
             columns, complete = _complete_cases(known[:, rows])
             varied, *rest = _robust_precision(space[np.ix_(columns, rows[complete])])
             studied[key] = columns[varied], *rest
-        columns, spreads, precision = studied[key]
+        columns, spreads, correlations, precision = studied[key]
         for place in np.flatnonzero(columns == result):
-            if precision[place, place] * _UNEXPLAINED > 1:
-                inputs, weights = _fewest_terms(precision, place)
-                if 0 < len(inputs) <= _MOST_TERMS:
-                    yield result, columns[inputs], weights * spreads[place] / spreads[inputs]
+            if precision[place, place] * _UNEXPLAINED < 1:
+                continue
+            before = np.linalg.inv(correlations[: place + 1, : place + 1])
+            for inverse in before, precision:
+                if inverse[place, place] * _UNEXPLAINED > 1:
+                    inputs, weights = _fewest_terms(inverse, place)
+                    if 0 < len(inputs) <= _MOST_TERMS:
+                        yield result, columns[inputs], weights * spreads[place] / spreads[inputs]
 
 
 def _complete_cases(known: Flags) -> tuple[Integers, Flags]:
@@ -90,18 +99,18 @@ def _complete_cases(known: Flags) -> tuple[Integers, Flags]:
     return np.sort(order[:count]), complete[count - 1]
 
 
-def _robust_precision(numbers: Floats) -> tuple[Flags, Floats, Floats]:
-    """The inverse correlation matrix, without the most outlying rows, as typing errors are."""
+def _robust_precision(numbers: Floats) -> tuple[Flags, Floats, Floats, Floats]:
+    """The correlations and their inverse, without the most outlying rows, such as slips."""
     for last in False, False, True:
         spreads = numbers.std(axis=1)
         varied = spreads > 1e-12 * np.abs(numbers).max(axis=1)
         standard = (numbers - numbers.mean(axis=1, keepdims=True))[varied] / spreads[varied, None]
-        correlations = standard @ standard.T / numbers.shape[1]
-        precision = np.linalg.inv(correlations + 1e-10 * np.eye(len(correlations)))
+        correlations = standard @ standard.T / numbers.shape[1] + 1e-10 * np.eye(len(standard))
+        precision = np.linalg.inv(correlations)
         if not last:
             distances = (precision @ standard * standard).sum(axis=0)
             numbers = numbers[:, distances <= np.quantile(distances, 1 - TOLERANCE)]
-    return varied, spreads[varied], precision
+    return varied, spreads[varied], correlations, precision
 
 
 def _fewest_terms(precision: Floats, result: int) -> tuple[Integers, Floats]:
@@ -136,8 +145,10 @@ def _best_form(evidence: Evidence, name: str, texts: Iterator[str]) -> tuple[flo
             return 0, f"{column} == {text}"
         if step == 1 and (np.floor(1e-9 - errors[known]) != 0).sum() <= TOLERANCE * telling:
             return 0, f"{column} == floor({text})"
-        limit = step * next((size for size in (1, 2, 5, 10, 20) if worst <= size + 1e-6), np.inf)
-        if limit <= _LOOSEST * numbers[known].std():
+        # Rounded inputs leave errors of a few steps, and computed floats of very many.
+        limits = round_steps(step, worst * step)
+        limit = float(limits[limits >= (worst - 1e-6) * step][-1])
+        if limit <= numbers[known].std() * (_LOOSEST if worst <= 20 else _EXACT):
             forms.append(
                 (limit / numbers[known].std(), f"near({column}, {text}, {literal_text(limit)})")
             )

@@ -1,13 +1,14 @@
 """Fitted weights as the formulas that a person would have written, plainest first."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 
 from manikin.runtime.arrays import Floats
 from manikin.schema.rules.syntax import column_text, literal_text
 
-_DIVISORS = np.array([*range(2, 41), 60, 100, 365.25, 365, 30.4375, 1000, 1440])
+_DIVISORS = (365.25, 365, 30.4375, 100, 1000, 1440)
 _DIGITS = (1, 2, 3, 4, 5, 6)
 
 
@@ -17,8 +18,14 @@ def sum_texts(names: list[str], weights: Floats, inputs: Floats, result: Floats)
         signs = np.sign(weights)
         weights = signs * size
         total = f"({_sum(names, signs)})" if len(names) > 1 else _sum(names, signs)
-        for divisor in _DIVISORS[np.abs(_DIVISORS * size - 1) < 0.01]:
-            yield from _with_constant(f"{total} / {divisor:g}", result - signs @ inputs / divisor)
+        simple = (Fraction(size).limit_denominator(most) for most in (12, 64))
+        ratios = [(1, divisor) for divisor in _DIVISORS] + [
+            one.as_integer_ratio() for one in simple
+        ]
+        for top, bottom in dict.fromkeys(ratios):
+            if bottom > 1 and abs(top / bottom / size - 1) < 0.01:
+                text = f"{top} * {total} / {bottom:g}".removeprefix("1 * ")
+                yield from _with_constant(text, result - signs @ inputs * top / bottom)
     precisions = _DIGITS if alike else _DIGITS[:3]
     for rounded in dict.fromkeys(tuple(_significant(w, n) for w in weights) for n in precisions):
         if np.allclose(rounded, weights, rtol=0.05):
