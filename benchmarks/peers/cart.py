@@ -1,6 +1,6 @@
-"""synthpop's method on scikit-learn, with real donors: `fit TABLE MODEL` or `sample MODEL OUTPUT ROWS`.
+"""synthpop's method on scikit-learn: `fit TABLE MODEL` or `sample MODEL OUTPUT ROWS`.
 
-Its model is the real table, so `fit` only copies that and `sample` grows the trees.
+It draws real donors, so its model is the real table: `fit` copies it and `sample` grows the trees.
 """
 
 import shutil

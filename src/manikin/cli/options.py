@@ -30,7 +30,7 @@ def output(metavar: str, meaning: str, *, required: bool = True) -> Callable[[Co
 
 
 def reading(command: Command) -> Command:
-    """Gives `schema`, `patient`, `sheet`, `dictionary` and `encoding`, as `open_input` takes them."""
+    """Gives `schema`, `patient`, `sheet`, `dictionary` and `encoding`, for `open_input`."""
     return together(
         click.option(
             "--schema",

@@ -161,7 +161,7 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
 def build_alphabet(values: Values, bins: Bins | None, random: np.random.Generator) -> Alphabet:
     """From protected labels and bins. With neither, the column can only be empty."""
     levels = values.levels
-    counts = np.bincount(values.labels + 1, minlength=len(levels) + 1)[1:]
+    counts: Integers = np.bincount(values.labels + 1, minlength=len(levels) + 1)[1:]
     if not levels and bins is None:
         levels, counts = (None,), np.ones(1, int)
     symbols = _label_symbols(levels, counts, _MOST_MARK_SYMBOLS if bins else _MOST_LABEL_SYMBOLS)

@@ -102,7 +102,8 @@ def _protected_range(column: _Sorted, shared: Flags, step: float) -> tuple[float
     inner = numbers[(numbers > low) & (numbers < high)]
     shares = set(numbers[shared & ((numbers == low) | (numbers == high))])
     if low >= high and low not in shares:
-        middle = roundest_within(*np.quantile(numbers, [0.25, 0.75]), step).item()
+        lower, upper = np.quantile(numbers, [0.25, 0.75])
+        middle = roundest_within(lower, upper, step).item()
         return middle, middle
     # The limit is looked for over the next few numbers, but not far into the bulk.
     near = min(2, len(inner) // 4)
@@ -201,7 +202,7 @@ def _describe(
     firsts, counts = column.take(spiky).runs()
     numbers = column.numbers[spiky][firsts]
     pieces = [
-        (b, c, n, step, 1) for b, c, n in zip(bins[spiky][firsts], counts, numbers, strict=True)
+        (b, c, n, step, 1.0) for b, c, n in zip(bins[spiky][firsts], counts, numbers, strict=True)
     ]
     rest, rest_bins, rest_inside = column.take(~spiky), bins[~spiky], inside[~spiky]
     steps = np.full(len(rest), np.nan)

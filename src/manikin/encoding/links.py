@@ -124,11 +124,10 @@ class LinkSearch:
         offsets = np.rint(offsets / step) * step
         bins = learn_bins(offsets, self.patients, step)
         unlabelled = Values(offsets, np.full(len(offsets), NO_LABEL), ())
-        return bins and structs.replace(
-            link,
-            always=bool(whole) and not link.ratio,
-            offsets=build_alphabet(unlabelled, bins, self.random),
-        )
+        if bins is None:
+            return None
+        alphabet = build_alphabet(unlabelled, bins, self.random)
+        return structs.replace(link, always=bool(whole) and not link.ratio, offsets=alphabet)
 
 
 def _tightness(link: Link, numbers: Floats, bases: Floats, offsets: Floats) -> float:

@@ -11,7 +11,7 @@ def round_steps(finest: float, widest: float) -> Floats:
     return (np.outer(10.0 ** np.arange(decades, -1, -1), [5, 2, 1]) * finest).ravel()
 
 
-def roundest_within(lows: Floats, highs: Floats, step: float) -> Floats:
+def roundest_within(lows: Floats | float, highs: Floats | float, step: float) -> Floats:
     """The roundest multiple of `step` from each low to its high, or the low where there is none."""
     lows, highs = np.atleast_1d(lows, highs)
     steps = round_steps(step, float(np.abs([lows, highs]).max(initial=0)))[:, None]

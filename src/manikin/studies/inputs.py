@@ -65,7 +65,7 @@ def open_input(
     )
     table = Table(source.frame, inferred)
     notes = [
-        f"{broken.mean():.1%} of the real rows break the rule `{rule.holds}`; no synthetic row will."
+        f"{broken.mean():.1%} of real rows break the rule `{rule.holds}`. No synthetic row will."
         for rule in given.rules
         if (broken := broken_rows(rule, table)).mean() > 0.05
     ]

@@ -39,7 +39,10 @@ def write_archive(contents: object, path: Path) -> None:
         return place
 
     model = msgspec.Raw(msgspec.json.encode(contents, enc_hook=set_aside))
-    members = {_MANIFEST: msgspec.json.encode(_Manifest(FORMAT, VERSION, model)), _ARRAYS: block}
+    members = {
+        _MANIFEST: msgspec.json.encode(_Manifest(FORMAT, VERSION, model)),
+        _ARRAYS: bytes(block),
+    }
     if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:
         raise ManikinError("The model is larger than the limit of 1 GB. Fit fewer columns.")
     with atomic_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:

@@ -1,5 +1,7 @@
 """From a dataset to a model."""
 
+from typing import cast
+
 from manikin.encoding.encoder import encode
 from manikin.encoding.learning import Encoding, learn_encoding
 from manikin.files.source import Storage
@@ -7,6 +9,7 @@ from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import Dataset, Table
+from manikin.schema.kinds import AnyInventor
 from manikin.schema.kinds.base import Replaced
 from manikin.synthesis.model import Model
 from manikin.synthesis.table_model import TableModel
@@ -29,7 +32,10 @@ def _fit_table(table: Table, generator: AnyGenerator, storage: Storage, seed: in
         rows=table.patient_count,
         codecs=encoding.codecs,
         inventors={
-            name: kind.inventor(table.frame[name], table.patients, derive_seed(seed, name))
+            name: cast(
+                AnyInventor,
+                kind.inventor(table.frame[name], table.patients, derive_seed(seed, name)),
+            )
             for name, kind in table.schema.columns.items()
             if isinstance(kind, Replaced)
         },

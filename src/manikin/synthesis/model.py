@@ -27,7 +27,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     tables: dict[str, TableModel]
 
     def __repr__(self) -> str:
-        return f"<Model: {self.generator.name}, {len(self.schema.columns)} columns, {self.rows:,} rows>"
+        columns = len(self.schema.columns)
+        return f"<Model: {self.generator.name}, {columns} columns, {self.rows:,} patients>"
 
     @property
     def rows(self) -> int:

@@ -67,7 +67,7 @@ def boost(
 ) -> Forest:
     import lightgbm
 
-    parameters = _PARAMETERS | settings
+    parameters = {**_PARAMETERS, **settings}
     # Features are whole numbers already. A grid of them all spares LightGBM a search for bins.
     grid = np.arange(max(sizes), dtype=np.float32)[:, None] % np.array(sizes, np.float32)
     bins = lightgbm.Dataset(grid, params=parameters)

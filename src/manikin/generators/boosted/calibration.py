@@ -3,7 +3,7 @@
 import numpy as np
 
 from manikin.generators.boosted.decisions import Taken
-from manikin.runtime.arrays import Floats
+from manikin.runtime.arrays import Floats, sum_by
 
 _ROUNDS = 6
 _FIRMNESS = 10  # the precision with which a slope is held to the mean slope
@@ -17,7 +17,7 @@ def fit_lines(taken: Taken, leanings: Floats, nodes: int) -> tuple[Floats, Float
     """Each node's intercept and slope on its leaning. Slopes are drawn towards their mean."""
 
     def by_node(weights: Floats) -> Floats:
-        return np.bincount(taken.nodes, weights, nodes)
+        return sum_by(taken.nodes, weights, nodes)
 
     totals, yeses = np.bincount(taken.nodes, minlength=nodes), by_node(taken.answers * 1.0)
     centres = by_node(leanings) / np.maximum(totals, 1)

@@ -12,7 +12,7 @@ from manikin.encoding.variables import EncodedRows, Symbols
 from manikin.generators.boosted.calibration import sigmoid
 from manikin.generators.boosted.decisions import Taken
 from manikin.privacy.small_counts import MIN_PATIENTS
-from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.arrays import Floats, Integers, sum_by
 
 _SWEEPS = 3
 _MOST_GROUPS = 12
@@ -64,8 +64,8 @@ def fit_pair_tables(
     for _ in range(_SWEEPS if len(taken) else 0):
         for table in tables:
             cells = table.grouping.cells(rows.symbols, taken.rows, taken.nodes)
-            curvature = np.bincount(cells, curvatures, len(table.effects))
-            pull = np.bincount(cells, errors, len(table.effects)) + curvature * table.effects
+            curvature = sum_by(cells, curvatures, len(table.effects))
+            pull = sum_by(cells, errors, len(table.effects)) + curvature * table.effects
             variances = _effect_variances(pull, curvature, tiers, table.grouping.size)
             if variances.any() or table.effects.any():
                 variances *= np.bincount(cells, minlength=len(variances)) >= fewest

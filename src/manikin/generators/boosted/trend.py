@@ -10,7 +10,7 @@ import numpy as np
 
 from manikin.encoding.variables import EncodedRows, Symbols
 from manikin.generators.boosted.terms import Terms, normal_scores
-from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.runtime.arrays import Flags, Floats, Integers, sum_by
 
 _MOST_SCORES = 8
 _WORK = 5e8  # multiplications for one regression, which bounds its number of terms
@@ -58,7 +58,7 @@ def fit_trend(rows: EncodedRows, terms: Terms, index: int, choosing: Flags) -> R
         if own.any():
             tables[source] = (table.T @ own).astype(np.float32)
     trend = Trend(list(tables), list(tables.values()), np.concatenate(offsets).astype(np.float32))
-    relevance = np.bincount(terms.owners[: len(predictors)], np.sum(evidence, axis=0), index)
+    relevance = sum_by(terms.owners[: len(predictors)], np.sum(evidence, axis=0), index)
     return Regression(trend, np.hstack(loadings), relevance)
 
 

@@ -47,7 +47,7 @@ def _reconcile(
 
 def _result(proposal: Proposal) -> str | None:
     found = dependence(proposal.rule.holds)
-    return found and found.column
+    return found.column if found else None
 
 
 def _columns(rule: Rule) -> frozenset[str]:

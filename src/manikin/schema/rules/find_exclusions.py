@@ -159,8 +159,8 @@ def _leeway(hits: Integers, ranked: Floats, start: int) -> int:
 
 
 def _limit_event(name: str, cut: str, sign: int, rows: Flags) -> _Event:
-    texts = [f"{column_text(name)} {compare} {cut}" for compare in ("<", ">=")]
-    return _Event(name, *texts[::sign], rows)
+    text, opposite = (f"{column_text(name)} {compare} {cut}" for compare in ("<", ">=")[::sign])
+    return _Event(name, text, opposite, rows)
 
 
 def _informative(pairs: list[_Pair], events: list[_Event], rows: int, needed: float) -> list[_Pair]:

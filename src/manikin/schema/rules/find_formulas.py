@@ -4,7 +4,7 @@ Both sorts are exact linear relations, the second after taking logarithms.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,14 +14,15 @@ from manikin.schema.rules.evaluation import Evaluator, numbers_of
 from manikin.schema.rules.evidence import Evidence, Proposal
 from manikin.schema.rules.formula_text import product_texts, sum_texts
 from manikin.schema.rules.rule import Rule
-from manikin.schema.rules.syntax import column_text, literal_text, parse
+from manikin.schema.rules.syntax import column_text, columns_in, literal_text, parse
 
 TOLERANCE = 0.02
 _ROWS = 1500
 _FEWEST_ROWS = 25
 _MOST_TERMS = 40
 _UNEXPLAINED = 0.02  # the most variance that rounding may leave
-_EXACT = 1e-3
+_EXACT = 1e-3  # a tolerance this small, in standard deviations, ranks as none
+_FLOAT_ERROR = 1e-4
 _LOOSEST = 0.03  # the widest tolerance, in standard deviations of the result
 
 
@@ -76,10 +77,9 @@ def _relations(space: Floats, results: list[int]) -> Iterator[tuple[int, Integer
             continue
         if (key := rows.tobytes()) not in studied:
             columns, complete = _complete_cases(known[:, rows])
-            varied, *rest = _robust_precision(space[np.ix_(columns, rows[complete])])
-            studied[key] = columns[varied], *rest
+            studied[key] = _robust_precision(space[np.ix_(columns, rows[complete])], columns)
         columns, spreads, correlations, precision = studied[key]
-        for place in np.flatnonzero(columns == result):
+        for place in np.flatnonzero(columns == result).tolist():
             if precision[place, place] * _UNEXPLAINED < 1:
                 continue
             before = np.linalg.inv(correlations[: place + 1, : place + 1])
@@ -99,8 +99,13 @@ def _complete_cases(known: Flags) -> tuple[Integers, Flags]:
     return np.sort(order[:count]), complete[count - 1]
 
 
-def _robust_precision(numbers: Floats) -> tuple[Flags, Floats, Floats, Floats]:
-    """The correlations and their inverse, without the most outlying rows, such as slips."""
+def _robust_precision(
+    numbers: Floats, columns: Integers
+) -> tuple[Integers, Floats, Floats, Floats]:
+    """The columns that vary, their spreads, their correlations and the inverse of those.
+
+    The most outlying rows, as typing errors are, are left out.
+    """
     for last in False, False, True:
         spreads = numbers.std(axis=1)
         varied = spreads > 1e-12 * np.abs(numbers).max(axis=1)
@@ -110,7 +115,7 @@ def _robust_precision(numbers: Floats) -> tuple[Flags, Floats, Floats, Floats]:
         if not last:
             distances = (precision @ standard * standard).sum(axis=0)
             numbers = numbers[:, distances <= np.quantile(distances, 1 - TOLERANCE)]
-    return varied, spreads[varied], correlations, precision
+    return columns[varied], spreads[varied], correlations, precision
 
 
 def _fewest_terms(precision: Floats, result: int) -> tuple[Integers, Floats]:
@@ -131,7 +136,8 @@ def _fewest_terms(precision: Floats, result: int) -> tuple[Integers, Floats]:
 def _best_form(evidence: Evidence, name: str, texts: Iterator[str]) -> tuple[float, str] | None:
     """The rule that fits most exactly, and the tolerance that it needs."""
     evaluator, column = Evaluator(evidence.values, evidence.kinds), column_text(name)
-    numbers, step = evidence.values[name].numbers, evidence.measured[name].step
+    kind = evidence.measured[name]
+    numbers, step = evidence.values[name].numbers, kind.step
     forms = []
     for text in texts:
         errors = numbers - evaluator.number(parse(text))
@@ -145,14 +151,24 @@ def _best_form(evidence: Evidence, name: str, texts: Iterator[str]) -> tuple[flo
             return 0, f"{column} == {text}"
         if step == 1 and (np.floor(1e-9 - errors[known]) != 0).sum() <= TOLERANCE * telling:
             return 0, f"{column} == floor({text})"
-        # Rounded inputs leave errors of a few steps, and computed floats of very many.
         limits = round_steps(step, worst * step)
-        limit = float(limits[limits >= (worst - 1e-6) * step][-1])
-        if limit <= numbers[known].std() * (_LOOSEST if worst <= 20 else _EXACT):
-            forms.append(
-                (limit / numbers[known].std(), f"near({column}, {text}, {literal_text(limit)})")
-            )
+        limit, spread = float(limits[limits >= (worst - 1e-6) * step][-1]), numbers[known].std()
+        rounded = limit <= min(_LOOSEST * spread, 2 * _rounding_error(evidence, text) + step)
+        if kind.scale == "number" and (rounded or limit <= _FLOAT_ERROR * spread):
+            forms.append((limit / spread, f"near({column}, {text}, {literal_text(limit)})"))
     return min(forms, key=lambda form: form[0], default=None)
+
+
+def _rounding_error(evidence: Evidence, text: str) -> float:
+    """How far the rounding of its inputs can move a formula's result."""
+    tree, total = parse(text), np.zeros(evidence.rows)
+    exact = Evaluator(evidence.values, evidence.kinds).number(tree)
+    for name in set(columns_in(tree)) & evidence.measured.keys():
+        cells = evidence.values[name]
+        moved = replace(cells, numbers=cells.numbers + evidence.measured[name].step / 2)
+        evaluator = Evaluator({**evidence.values, name: moved}, evidence.kinds)
+        total += np.abs(evaluator.number(tree) - exact)
+    return float(np.nanquantile(total, 1 - TOLERANCE))
 
 
 def _without_circles(found: list[_Formula]) -> list[_Formula]:
