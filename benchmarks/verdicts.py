@@ -66,7 +66,7 @@ def repeated_splits(leak, path, seed, patients=300, discrete=False):
         fresh = table.take(random.permutation(others)[: len(train)])
         return Comparison(train, leak(train, fresh, random), holdout, Roles(), seed)
 
-    splits = [split() for _ in range(split_count(np.arange(patients)))]
+    splits = [split() for _ in range(split_count(table.take(own), np.arange(patients)))]
     findings, _ = settle_privacy(splits, lambda numbers: [split() for _ in numbers], load_policy())
     judgement = judge(findings, load_policy(), DEFAULT_PURPOSE, splits[0])
     return judgement.privacy, judgement.findings

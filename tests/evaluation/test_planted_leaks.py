@@ -174,7 +174,7 @@ def test_repeated_splits_settle_three_hundred_patients(leak, verdict):
             splits.append(Comparison(train, leak(train, fresh, random), holdout, Roles(), 0))
         return splits
 
-    splits = make(range(split_count(np.arange(300))))
+    splits = make(range(split_count(patients, np.arange(300))))
     assert privacy(splits[0])[0] != "pass"
     findings, _ = settle_privacy(splits, make, load_policy())
     assert judge(findings, load_policy(), "analysis", splits[0]).privacy == verdict

@@ -30,10 +30,10 @@ _POOLED_ROWS = 8000
 _SECOND_LOOK = 4  # times as many splits in all
 
 
-def split_count(people: Integers) -> int:
+def split_count(table: Table, people: Integers) -> int:
     """`people` numbers each row's patient from 0."""
     patients = int(people.max()) + 1
-    if patients < 2 * FEWEST_PATIENTS:
+    if table.patient_count < 2 * FEWEST_PATIENTS:
         return 0
     if patients >= _ONE_SPLIT:
         return 1
@@ -45,7 +45,9 @@ def split_patients(
 ) -> tuple[Table, Table]:
     """Training and held-out patients. Fewer patients leak more, so a small table keeps more."""
     patients = int(people.max()) + 1
-    held = patients // 2 if patients >= _SMALL else max(patients // 4, FEWEST_PATIENTS)
+    held = patients // 2
+    if patients < _SMALL:
+        held = min(held, max(patients // 4, FEWEST_PATIENTS))
     is_held = random.permutation(patients)[people] < held
     return table.take(~is_held), table.take(is_held)
 

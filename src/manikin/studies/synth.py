@@ -162,7 +162,7 @@ def _audit(
     final = Comparison(real, released, None, plan.roles, plan.seed)
     people = same_people(real)
     fits = AuditFits(opened, plan.generator, final, people)
-    splits = fits.make(range(split_count(people)))
+    splits = fits.make(range(split_count(real, people)))
     audited = splits or [final]
     privacy, count = settle_privacy(audited, fits.make, plan.policy)
     findings = [

@@ -1,13 +1,13 @@
 """A privacy check: trials on one split of the patients or on many, reported as one finding."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 
 from scipy import special
 
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.estimates import Estimate, pool
-from manikin.evaluation.finding import Detail, Finding
+from manikin.evaluation.finding import Cell, Detail, Finding
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.scales import Scale, scale_of
 from manikin.evaluation.uncertainty import Z
@@ -51,8 +51,8 @@ class Check:
         ranked = sorted(judged.items(), key=lambda row: -scale.score(row[1].high, row[1].controls))
         label, worst = ranked[0]
         worst = worst_of(worst, len(judged))
-        rows = (
-            (name, *(round(float(share), 3) for share in astuple(row)))
+        rows: Iterable[list[Cell]] = (
+            [name, *(round(float(share), 3) for share in astuple(row))]
             for name, row in [*ranked[:_MOST_ROWS], *shown.items()]
         )
         repeats = f"The mean of {len(splits)} random splits." if len(splits) > 1 else ""

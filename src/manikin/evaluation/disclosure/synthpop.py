@@ -39,7 +39,7 @@ def disclosive_and_correct(comparison: Comparison) -> Trials:
             pairs = row_keys([real, column.real]), row_keys([synthetic, column.synthetic])
             hits = (with_key > 0) & (occurrences(*pairs) == with_key)
             guess = np.mean((with_key > 0) * column.shares[column.real] ** with_key)
-            judged[column.name] = _shares(cells, hits, guess)
+            judged[column.name] = _shares(cells, hits, float(guess))
     if not judged:
         raise NotApplicable("Every column is a key, so none is left to disclose.")
     return Trials(judged, basis=f"The keys are {listed(names, len(names))}. {basis}".strip())
