@@ -66,6 +66,23 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
                     found.append(pieces[0])
         return np.array(found, int)
 
+    @cached_property
+    def bin_ranges(self) -> tuple[Floats, Floats]:
+        """The least and the greatest number that each bin can give."""
+        count = len(self.levels)
+        starts = np.searchsorted(self.symbols[count:], np.arange(self.first_bin, self.size))
+        lows, highs = self.lows[count:], self.highs[count:]
+        return np.minimum.reduceat(lows, starts), np.maximum.reduceat(highs, starts)
+
+    @property
+    def empty_piece(self) -> int:
+        return self.levels.index(None) if None in self.levels else NO_PIECE
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every symbol stands for just one value."""
+        return len(self.symbols) == self.size and not (self.points > 1).any()
+
     @property
     def has_numbers(self) -> bool:
         return self.size > self.first_bin
@@ -96,15 +113,16 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
         return symbols
 
     def pieces_of(self, values: Values) -> Integers:
-        """The label or spike that each cell is, if any."""
+        """Each cell's label or spike, or else the first piece of its bin."""
         pieces = values.labels.astype(np.int64)
-        spikes = np.flatnonzero((self.points == 1) & ~np.isnan(self.lows))
-        if len(spikes):
-            spikes = spikes[np.argsort(self.lows[spikes])]
-            near = spikes[
-                np.searchsorted(self.lows[spikes], values.numbers).clip(max=len(spikes) - 1)
-            ]
-            pieces = np.where(self.lows[near] == values.numbers, near, pieces)
+        if self.has_numbers:
+            measured = ~np.isnan(values.numbers)
+            numbers, (order, _, _) = values.numbers[measured], self._choices
+            firsts = order[np.searchsorted(self.symbols[order], self.bins_of(numbers))]
+            by_low = np.argsort(self.lows)[: len(self.lows) - len(self.levels)]
+            near = by_low[np.searchsorted(self.lows[by_low], numbers).clip(max=len(by_low) - 1)]
+            is_spike = (self.lows[near] == numbers) & (self.points[near] == 1)
+            pieces[measured] = np.where(is_spike, near, firsts)
         return pieces
 
     def choose_pieces(self, symbols: Symbols, random: np.random.Generator) -> Integers:

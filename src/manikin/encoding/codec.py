@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 
 from manikin.encoding.alphabet import Alphabet
-from manikin.encoding.constraints import Constraint, Lookup
+from manikin.encoding.constraints import Constraint
 from manikin.encoding.links import Link
+from manikin.encoding.lookups import Lookup
 from manikin.encoding.variables import Symbols, SymbolSets, Variable, as_sets, only, overlap
 from manikin.runtime.arrays import Flags, Floats, Integers
 

@@ -7,11 +7,11 @@ from itertools import combinations
 import msgspec
 import numpy as np
 
-from manikin.encoding.alphabet import NO_PIECE, Alphabet
+from manikin.encoding.alphabet import Alphabet
 from manikin.runtime.arrays import Flags, Integers
 from manikin.schema.kinds.base import Kind, Measured
 from manikin.schema.rules.check import breaks
-from manikin.schema.rules.evaluation import commonest_by, read_literal
+from manikin.schema.rules.evaluation import read_literal
 from manikin.schema.rules.forms import compares_only_with_constants, thresholds
 from manikin.schema.values import NO_LABEL, Values
 
@@ -19,13 +19,6 @@ from manikin.schema.values import NO_LABEL, Values
 class Constraint(msgspec.Struct, frozen=True):
     source: str
     permitted: Flags  # the source's symbols by the constrained column's
-
-
-class Lookup(msgspec.Struct, frozen=True):
-    """A column that another determines, such as a code's label."""
-
-    source: str
-    results: Integers  # a piece for each of the source's pieces, or NO_PIECE
 
 
 def cuts_for(expressions: Iterable[str], kinds: Mapping[str, Kind]) -> dict[str, list[float]]:
@@ -39,14 +32,6 @@ def cuts_for(expressions: Iterable[str], kinds: Mapping[str, Kind]) -> dict[str,
                 cut = np.floor(ticks + 1e-6) + 1 if above else np.ceil(ticks - 1e-6)
                 cuts[name].update(kind.snap(np.array([cut] * np.isfinite(cut).item()) * kind.step))
     return {name: sorted(found) for name, found in cuts.items()}
-
-
-def learn_lookup(source: str, keys: Integers, size: int, results: Integers) -> Lookup:
-    known = (keys != NO_PIECE) & (results != NO_PIECE)
-    table = np.full(size, NO_PIECE)
-    seen = np.unique(keys[known])
-    table[seen] = commonest_by(keys[known], results[known])[seen]
-    return Lookup(source, table)
 
 
 @dataclass
@@ -81,16 +66,6 @@ class Network:
         uniform = not permitted[places[broken]].any() and compares_only_with_constants(expression)
         return uniform and not self._cuts_a_bin(expression, names)
 
-    def add_lookup(self, name: str, lookup: Lookup) -> None:
-        source, own = self.alphabets[lookup.source], self.alphabets[name]
-        permitted = np.zeros((source.size, own.size), bool)
-        known = lookup.results != NO_PIECE
-        permitted[source.symbols[known], own.symbols[lookup.results[known]]] = True
-        permitted[source.symbols[~known]] = True
-        if None in own.levels:
-            permitted[:, own.symbols[own.levels.index(None)]] = True
-        self.add(lookup.source, name, permitted)
-
     def add(self, first: str, second: str, permitted: Flags) -> None:
         if self._place[first] > self._place[second]:
             first, second, permitted = second, first, permitted.T
@@ -114,8 +89,8 @@ class Network:
         for name, cuts in cuts_for(
             [expression], {name: self.kinds[name] for name in names}
         ).items():
-            alphabet = self.alphabets[name]
-            if any(((alphabet.lows < cut) & (cut <= alphabet.highs)).any() for cut in cuts):
+            lows, highs = self.alphabets[name].bin_ranges
+            if any(((lows < cut) & (cut <= highs)).any() for cut in cuts):
                 return True
         return False
 
@@ -123,13 +98,7 @@ class Network:
 def _corners(alphabet: Alphabet) -> tuple[Integers, Values]:
     """Every label, and the least and greatest number of every bin, with their symbols."""
     count, bins = len(alphabet.levels), np.arange(alphabet.first_bin, alphabet.size)
-    numbers = np.full(count, np.nan)
-    if len(bins):
-        starts = np.searchsorted(alphabet.symbols[count:], bins)
-        lows = np.minimum.reduceat(alphabet.lows[count:], starts)
-        numbers = np.concatenate(
-            [numbers, lows, np.maximum.reduceat(alphabet.highs[count:], starts)]
-        )
+    numbers = np.concatenate([np.full(count, np.nan), *alphabet.bin_ranges])
     labels = np.concatenate([np.arange(count), np.full(2 * len(bins), NO_LABEL)])
     owners = np.concatenate([alphabet.symbols[:count], bins, bins])
     return owners, Values(numbers, labels, alphabet.levels)

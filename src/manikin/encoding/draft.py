@@ -4,7 +4,6 @@ from collections.abc import Generator, Mapping, Sequence
 
 import numpy as np
 
-from manikin.encoding.alphabet import NO_PIECE
 from manikin.encoding.codec import UNLINKED, ColumnCodec
 from manikin.encoding.variables import Symbols, SymbolSets, draw_symbols, only, overlap
 from manikin.runtime.arrays import Flags, Floats, Integers
@@ -131,16 +130,17 @@ class Draft:
         alphabet = codec.alphabet
         pieces = alphabet.choose_pieces(symbols, self._random)
         if codec.lookup:
-            source = self._codecs[codec.lookup.source].alphabet
-            keys = source.pieces_of(self._values[codec.lookup.source].take(rows))
-            results = np.append(codec.lookup.results, NO_PIECE)[keys]
-            empty = alphabet.levels.index(None) if None in alphabet.levels else NO_PIECE
-            pieces = np.where((results == NO_PIECE) | (pieces == empty), pieces, results)
+            source = codec.lookup.source
+            keys = self._codecs[source].alphabet.pieces_of(self._values[source].take(rows))
+            pieces, settled = codec.lookup.apply(keys, pieces, alphabet)
+            # A stretch gives its middle, so that equal keys have equal results.
+            middles = alphabet.lows + alphabet.points // 2 * alphabet.steps
+            linked = np.where(settled & (alphabet.points[pieces] > 1), middles[pieces], np.nan)
         kind = self._kinds[codec.name]
         cells = alphabet.draw(
             pieces, kind.snap if isinstance(kind, Measured) else np.asarray, self._random
         )
-        if codec.links:
+        if alphabet.has_numbers and (codec.links or codec.lookup):
             np.copyto(cells.numbers, linked, where=~np.isnan(linked))
         return cells
 

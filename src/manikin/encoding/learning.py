@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manikin.encoding.alphabet import NO_PIECE, Alphabet, build_alphabet
+from manikin.encoding.alphabet import Alphabet, build_alphabet
 from manikin.encoding.binning import learn_bins
 from manikin.encoding.codec import ColumnCodec
-from manikin.encoding.constraints import Lookup, Network, cuts_for, learn_lookup
+from manikin.encoding.constraints import Network, cuts_for
 from manikin.encoding.labels import protect_labels
 from manikin.encoding.links import Link, LinkSearch
+from manikin.encoding.lookups import Lookup, learn_lookup
 from manikin.encoding.order import drawing_order
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.parallel import parallel_map
@@ -45,8 +46,8 @@ def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[s
     computed = {one.column for one in found if one.form == "formula"}
     needs: dict[str, list[str]] = {name: [] for name in alphabets}
     for one in found:
-        source = alphabets[one.inputs[0]]
-        by_piece = one.form == "lookup" and len(source.symbols) > source.size
+        exact = all(alphabets[name].is_exact for name in (one.column, *one.inputs))
+        by_piece = one.form == "lookup" and not exact
         if one.form == "formula" or by_piece or computed.intersection(one.inputs):
             needs[one.column] += one.inputs
     return needs
@@ -108,10 +109,9 @@ class _Plan:
             self.checks[last].append(rule)
 
     def _keep_lookup(self, source: str, name: str) -> None:
-        keys, results = (self.alphabets[n].pieces_of(self.values[n]) for n in (source, name))
-        keys[self.values[source].has(None)] = results[self.values[name].has(None)] = NO_PIECE
-        lookup = learn_lookup(source, keys, len(self.alphabets[source].symbols), results)
-        self.network.add_lookup(name, lookup)
+        keys, own = self.alphabets[source], self.alphabets[name]
+        lookup = learn_lookup(source, keys, self.values[source], own, self.values[name])
+        self.network.add(source, name, lookup.permitted(keys, own))
         if self.places[source] < self.places[name]:
             self.lookups.setdefault(name, lookup)
 
