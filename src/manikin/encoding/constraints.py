@@ -12,7 +12,7 @@ from manikin.runtime.arrays import Flags, Integers
 from manikin.schema.kinds.base import Kind, Measured
 from manikin.schema.rules.check import breaks
 from manikin.schema.rules.evaluation import read_literal
-from manikin.schema.rules.forms import compares_only_with_constants, thresholds
+from manikin.schema.rules.forms import thresholds, valued_columns
 from manikin.schema.values import NO_LABEL, Values
 
 
@@ -63,8 +63,8 @@ class Network:
             self.alone[names[0]] &= permitted
         else:
             self.add(names[0], names[1], permitted.reshape(shape))
-        uniform = not permitted[places[broken]].any() and compares_only_with_constants(expression)
-        return uniform and not self._cuts_a_bin(expression, names)
+        by_number = any(self.alphabets[name].has_numbers for name in valued_columns(expression))
+        return not by_number and not permitted[places[broken]].any()
 
     def add(self, first: str, second: str, permitted: Flags) -> None:
         if self._place[first] > self._place[second]:
@@ -84,15 +84,6 @@ class Network:
 
     def constraints(self, name: str) -> list[Constraint]:
         return [Constraint(source, table) for source, table in self.pairs[name].items()]
-
-    def _cuts_a_bin(self, expression: str, names: list[str]) -> bool:
-        for name, cuts in cuts_for(
-            [expression], {name: self.kinds[name] for name in names}
-        ).items():
-            lows, highs = self.alphabets[name].bin_ranges
-            if any(((lows < cut) & (cut <= highs)).any() for cut in cuts):
-                return True
-        return False
 
 
 def _corners(alphabet: Alphabet) -> tuple[Integers, Values]:

@@ -151,8 +151,13 @@ def _best_form(evidence: Evidence, name: str, texts: Iterator[str]) -> tuple[flo
             return 0, f"{column} == {text}"
         if step == 1 and (np.floor(1e-9 - errors[known]) != 0).sum() <= TOLERANCE * telling:
             return 0, f"{column} == floor({text})"
+        if worst * step > _LOOSEST * numbers[known].std():
+            continue
         limits = round_steps(step, worst * step)
-        limit, spread = float(limits[limits >= (worst - 1e-6) * step][-1]), numbers[known].std()
+        limit, spread = (
+            float(limits[limits >= (worst - 1e-6) * step].min(initial=np.inf)),
+            numbers[known].std(),
+        )
         rounded = limit <= min(_LOOSEST * spread, 2 * _rounding_error(evidence, text) + step)
         if kind.scale == "number" and (rounded or limit <= _FLOAT_ERROR * spread):
             forms.append((limit / spread, f"near({column}, {text}, {literal_text(limit)})"))

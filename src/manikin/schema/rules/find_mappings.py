@@ -71,9 +71,11 @@ def _determines(evidence: Evidence, source: str, result: str, both: Flags, neede
     if not len(keys):
         return False
     sizes = np.bincount(keys)
-    # Numbers that few patients share are not kept, so nothing could be looked up by them.
-    if source in evidence.measured and (sizes[keys] < MIN_PATIENTS).mean() > 0.05:
-        return False
+    # Numbers that few patients share are not kept, so they cannot stand in a look-up.
+    for name, cells in (source, keys), (result, results):
+        rare = np.bincount(cells)[cells] < MIN_PATIENTS
+        if name in evidence.measured and rare.sum() >= MIN_PATIENTS:
+            return False
     wrong = commonest_by(keys, results)[keys] != results
     repeats = len(keys) - np.count_nonzero(sizes)
     by_chance = repeats * (1 - np.bincount(results).max() / len(results))

@@ -73,13 +73,13 @@ def thresholds(expression: str) -> Iterator[tuple[str, str | float, bool]]:
                     yield column.id, constant, isinstance(sign, above)
 
 
-def compares_only_with_constants(expression: str) -> bool:
-    """Whether the rule's truth is the same throughout any range that no threshold cuts."""
+def valued_columns(expression: str) -> set[str]:
+    """The columns whose values matter to a rule, and not just whether they have one."""
     nodes = list(ast.walk(parse(expression)))
-    plain = (None, "band", "empty", "filled", "measured")
-    return all(
-        not isinstance(node, ast.BinOp) and function_of(node) in plain for node in nodes
-    ) and not any(columns_in(left) and columns_in(right) for left, _, right in _comparisons(nodes))
+    tests = [node for node in nodes if function_of(node) in ("empty", "filled", "measured")]
+    tested = {id(part) for test in tests for part in ast.iter_child_nodes(test)}
+    used = {node.id for node in nodes if isinstance(node, ast.Name) and id(node) not in tested}
+    return used.intersection(columns_in(nodes[0]))
 
 
 def _choices(node: ast.expr) -> list[ast.expr]:
