@@ -1,5 +1,7 @@
 """`manikin fit`."""
 
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,8 @@ def command(
     generator = make_generator(method, options)
     check_output_file(output, force=force, inputs=flags.inputs(source, reading))
     opened = open_input(source, **reading)
+    if method == "boosted":
+        _import_lightgbm_alone()
     model = fit_model(opened.dataset, generator, opened.storage, choose_seed(seed))
     model.save(output)
     columns, rules = len(model.schema.columns), len(model.schema.rules)
@@ -46,3 +50,14 @@ def command(
     for sentence in (*opened.notes, *model.protections()):
         click.echo(f"  {sentence}")
     click.echo(f"Saved {output}. Draw rows from it with `manikin sample`.")
+
+
+def _import_lightgbm_alone() -> None:
+    """LightGBM loads these optional packages if it can, which takes longer than a small fit."""
+    hidden = [name for name in ("sklearn", "pandas") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module("lightgbm")
+    finally:
+        for name in hidden:
+            del sys.modules[name]

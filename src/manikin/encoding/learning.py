@@ -50,7 +50,12 @@ def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[s
         by_piece = one.form == "lookup" and not exact
         if one.form == "formula" or by_piece or computed.intersection(one.inputs):
             needs[one.column] += one.inputs
-    return needs
+    # Of two columns that determine each other, the table's first goes first.
+    place = {name: position for position, name in enumerate(alphabets)}
+    return {
+        name: [one for one in needed if name not in needs[one] or place[one] < place[name]]
+        for name, needed in needs.items()
+    }
 
 
 def _protect(

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -23,6 +24,11 @@ def in_worker() -> bool:
     return threading.current_thread().name.startswith(_WORKER)
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Our matrices are too small to gain from more, and idle BLAS threads spin."""
+    return nullcontext() if in_worker() else threadpool_limits(1, "blas")
+
+
 def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int | None = None
 ) -> Iterator[Result]:
@@ -35,7 +41,7 @@ def parallel_map(
         return
     pool = ThreadPoolExecutor(worker_count(), _WORKER)
     waiting: deque[Future[Result]] = deque()
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         try:
             for item in items:
                 waiting.append(pool.submit(work, item))

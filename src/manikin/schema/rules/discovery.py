@@ -1,6 +1,6 @@
 """Finds the rules that a table keeps: on a sample first, and then confirmed on every row."""
 
-from manikin.runtime.parallel import parallel_map
+from manikin.runtime.parallel import one_blas_thread, parallel_map
 from manikin.schema.dataset import Table
 from manikin.schema.rules.check import broken_rows
 from manikin.schema.rules.evidence import Proposal, gather_evidence
@@ -21,8 +21,10 @@ def discover_rules(table: Table) -> tuple[Rule, ...]:
     settled = {_columns(proposal.rule) for proposal in (*formulas, *mappings)}
     orderings = [proposal for proposal in orderings if _columns(proposal.rule) not in settled]
     settled |= {_columns(proposal.rule) for proposal in orderings}
+    with one_blas_thread():
+        exclusions = find_exclusions(evidence, settled)
     rules = []
-    for proposal in (*formulas, *mappings, *orderings, *find_exclusions(evidence, settled)):
+    for proposal in (*formulas, *mappings, *orderings, *exclusions):
         broken = int(broken_rows(proposal.rule, table).sum())
         if broken <= max(proposal.tolerance * len(table), 1):
             note = " A few real rows break it, as typing errors would." if broken else ""
