@@ -84,6 +84,8 @@ SCENARIOS = {
     **{name: (partial(audit, leak), 1) for name, leak in LEAKS.items()},
     "fresh": (partial(audit, fresh_rows), 1),
     "fresh-small-holdout": (partial(audit, fresh_rows, held=500), 1),
+    "fresh-thirds": (partial(audit, fresh_rows, training=10**6, held=10**6), 0.24),
+    "outliers-thirds": (partial(audit, LEAKS["outliers"], training=10**6, held=10**6), 0.24),
     "fresh-discrete": (partial(audit, fresh_rows, discrete=True), 1),
     "copy-discrete": (partial(audit, LEAKS["copy"], discrete=True), 1),
     "fresh-300": (partial(repeated_splits, fresh_rows), 0.3),

@@ -43,10 +43,18 @@ def test_the_share_of_hidden_copies_is_measured():
     assert findings["near_copies"].value == pytest.approx(0.02, abs=0.004)
 
 
-def test_two_copied_outliers_in_a_large_table_fail():
-    comparison = planted(partial(outliers, share=0.0004), rows=5000)
+@pytest.mark.parametrize(("share", "outcome"), [(0.0002, "inconclusive"), (0.001, "fail")])
+def test_a_few_copied_outliers_in_a_large_table_never_pass(share, outcome):
+    comparison = planted(partial(outliers, share=share), rows=5000)
     _, findings = privacy(comparison, "copies", "certain_copies")
-    assert (findings["copies"].outcome, findings["certain_copies"].outcome) == ("pass", "fail")
+    assert (findings["copies"].outcome, findings["certain_copies"].outcome) == ("pass", outcome)
+
+
+def test_patients_listed_twice_in_a_register_are_no_leak():
+    register = table(population(9000, 0)).take(np.random.default_rng(0).permutation(9012) % 9000)
+    comparison = Comparison(*map(register.take, np.arange(9012).reshape(3, -1)), Roles(), 0)
+    assert set(comparison.real.frame.rows()) & set(comparison.synthetic.frame.rows())
+    assert privacy(comparison, "certain_copies")[1]["certain_copies"].outcome == "pass"
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -146,11 +146,11 @@ def _held(finding: Finding, rule: Limit, evidence: _Evidence) -> Finding:
     low, high = finding.interval
     if high <= limit + _ROUNDING:
         return structs.replace(finding, outcome="pass", limit=limit, remedy="")
-    failed = low > limit
+    failed = low > limit + _ROUNDING
     steps = []
     if finding.value > limit:
         steps += [finding.remedy, remedy_for(RELEASE_LIMITS.get(finding.name, finding.name))]
-    if not failed:
+    if not failed and allowed:
         steps.append(
             more_evidence(finding.value, (low, high), limit, evidence.amount, evidence.unit)
         )

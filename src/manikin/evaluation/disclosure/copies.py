@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.cells import Cells, Column, as_cells, cells_of
@@ -17,6 +18,7 @@ from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.dataset import Table
 
 _ODDS = 10_000  # against an honest generator's hitting on a telling row
+_DOUBLE_ENTRIES = 2  # so few certain copies stop a pass, but do not make a fail
 _SPARE = math.log(100)
 
 
@@ -39,9 +41,31 @@ def certain_copies(comparison: Comparison, decoys: Sequence[Comparison] = ()) ->
     cells = cells_of(comparison)
     bar = _bar([comparison, *decoys]) + math.log(cells.members) + _SPARE
     certain = (_surprises(comparison) >= bar) & cells.is_member
-    estimate = Estimate.counted(float(cells.by_group(certain)[0].mean()))
+    hits = int(cells.by_group(certain)[0].sum())
     cause = describe_exposed(cells, np.flatnonzero(certain))
+    doubtful = 0
+    if hits and not decoys:
+        # The output may be other real rows, and registers list some patients twice.
+        hits = max(hits - _most_double_entries(cells, bar), 0)
+        doubtful = min(hits, _DOUBLE_ENTRIES)
+    share, least = hits / cells.members, (hits - doubtful) / cells.members
+    estimate = Estimate(share, least, share, controls=0.0, guess=0.0)
     return Trials({"A copied row beyond any doubt": estimate}, cause=cause)
+
+
+def _most_double_entries(cells: Cells, bar: float) -> int:
+    """How many such rows fresh real ones would repeat, going by the real table's own repeats."""
+    repeats = _surprise_of(cells, _first_alike(cells) != np.arange(len(cells.patients)))
+    if repeats.max() < math.log(_ODDS):
+        return 0
+    pairs = cells.is_member.sum() * cells.synthetic_rows / (len(repeats) ** 2 / 2)
+    return int(np.ceil(special.pdtrik(0.999, (np.count_nonzero(repeats >= bar) + 1) * pairs)))
+
+
+def _first_alike(cells: Cells) -> Integers:
+    """For each real row, the first that equals it."""
+    _, first, kind = np.unique(cells.real_keys, return_index=True, return_inverse=True)
+    return first[kind]
 
 
 def same_people(table: Table) -> Integers:
@@ -51,24 +75,23 @@ def same_people(table: Table) -> Integers:
     cells, rows = as_cells([table, table.take(np.arange(1))], seed=0), np.arange(len(table))
     if not cells.columns:
         return rows
-    _, first, kind = np.unique(cells.real_keys, return_index=True, return_inverse=True)
-    repeats = _surprise_of(cells, first[kind] != rows) >= math.log(_ODDS)
-    return np.unique(np.where(repeats, first[kind], rows), return_inverse=True)[1]
+    first = _first_alike(cells)
+    repeats = _surprise_of(cells, first != rows) >= math.log(_ODDS)
+    return np.unique(np.where(repeats, first, rows), return_inverse=True)[1]
 
 
 def _bar(comparisons: Sequence[Comparison]) -> float:
     """Columns that follow from others make a row less particular than it looks.
 
-    A held-out patient's row in the output shows as much, unless another patient has it too.
+    Held-out patients' rows in the output show as much. The oddest two may be double entries.
     """
-    bar = math.log(_ODDS)
+    found = []
     for comparison in comparisons:
         cells, surprises = cells_of(comparison), _surprises(comparison)
         rows = np.flatnonzero((surprises > 0) & ~cells.is_member)
         unseen = occurrences(cells.real_keys[rows], cells.real_keys[cells.is_member]) == 0
-        if (highest := surprises[rows[unseen]].max(initial=0)) >= math.log(_ODDS) - _SPARE / 2:
-            bar = max(bar, highest + _SPARE / 2)
-    return bar
+        found += surprises[rows[unseen]].tolist()
+    return max([math.log(_ODDS), *(s + _SPARE / 2 for s in sorted(found)[:-_DOUBLE_ENTRIES])])
 
 
 def _copied(cells: Cells) -> Flags:
