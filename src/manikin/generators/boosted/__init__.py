@@ -9,6 +9,7 @@ from manikin.encoding.variables import Canvas, EncodedRows
 from manikin.generators.base import Fitted, Generator
 from manikin.generators.boosted.conditional import Conditional
 from manikin.generators.boosted.learner import Learner
+from manikin.generators.boosted.moments import plain_terms
 from manikin.generators.boosted.terms import build_terms
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.parallel import parallel_map
@@ -38,7 +39,15 @@ class Boosted(Generator, frozen=True, kw_only=True, tag="boosted"):
     def fit(self, rows: EncodedRows, seed: int) -> FittedBoosted:
         terms = build_terms(rows, stream(seed, "terms"))
         leaf_rows = int(self.leaf_patients * rows.rows_per_patient)
-        learner = Learner(rows, terms, self.predictors, self.trees, self.learning_rate, leaf_rows)
+        learner = Learner(
+            rows,
+            terms,
+            plain_terms(rows),
+            self.predictors,
+            self.trees,
+            self.learning_rate,
+            leaf_rows,
+        )
         # The last variables have the most predictors, so starting with them evens out the cores.
         learned = parallel_map(
             lambda index: learner.learn(index, stream(seed, "boosted", index)),

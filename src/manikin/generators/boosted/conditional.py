@@ -9,6 +9,7 @@ from manikin.encoding.variables import Canvas, Symbols
 from manikin.generators.boosted.balanced import anchor, draw_balanced
 from manikin.generators.boosted.decisions import Decisions
 from manikin.generators.boosted.forest import Forest
+from manikin.generators.boosted.moments import Moments
 from manikin.generators.boosted.pairs import Grouping, PairTable
 from manikin.generators.boosted.trend import Trend
 from manikin.runtime.arrays import Flags, Floats, Integers
@@ -56,10 +57,13 @@ class Conditional(msgspec.Struct, frozen=True):
     forest: Forest
     shifts: Floats  # by node
     rates: Floats  # by node: the share of real rows that said yes
+    moments: Moments | None
 
     def draw(self, canvas: Canvas, random: np.random.Generator, *, balanced: bool) -> Symbols:
         symbols, drawn = canvas.symbols, np.empty(len(canvas), np.uint8)
         scorer = Scorer(self.baseline, self.forest, symbols)
+        moments = self.moments if balanced and canvas.representative else None
+        terms = moments.terms(symbols) if moments else np.empty(0)
 
         def decide(rows: Integers, nodes: Integers) -> Flags:
             log_odds = scorer.log_odds(rows, nodes) + self.shifts[nodes]
@@ -69,7 +73,8 @@ class Conditional(msgspec.Struct, frozen=True):
             if balanced:
                 margins = [one.cells(symbols, rows, nodes) for one in self.baseline.groupings[::-1]]
                 margins += [nodes * _BANDS + _grade(log_odds) // (GRADES // _BANDS), nodes]
-            return draw_balanced(log_odds, margins, random)
+            pulls = moments.pulls(terms, rows, nodes, self.rates) if moments else []
+            return draw_balanced(log_odds, margins, pulls, random)
 
         self.decisions.walk(np.arange(len(drawn)), canvas.allowed(), decide, drawn)
         return drawn

@@ -11,6 +11,7 @@ from manikin.generators.boosted.calibration import fit_lines, fit_shifts
 from manikin.generators.boosted.conditional import GRADES, Baseline, Conditional, Scorer
 from manikin.generators.boosted.decisions import Decisions, Taken, plan_decisions
 from manikin.generators.boosted.forest import Forest, compile_forest
+from manikin.generators.boosted.moments import PlainTerms, fit_moments
 from manikin.generators.boosted.pairs import Grouping, fit_pair_tables, group_symbols
 from manikin.generators.boosted.terms import Terms
 from manikin.generators.boosted.trend import Regression, fit_trend
@@ -25,6 +26,7 @@ _ASIDE = 0.15
 class Learner:
     rows: EncodedRows
     terms: Terms
+    plain_terms: PlainTerms | None
     predictors: int
     trees: int
     learning_rate: float
@@ -49,7 +51,14 @@ class Learner:
             scorer = Scorer(baseline, forest, self.rows.symbols)
             log_odds = scorer.log_odds(everything.rows, everything.nodes)
         shifts = fit_shifts(everything, log_odds, len(decisions)).astype(np.float32)
-        return Conditional(decisions, baseline, forest, shifts, everything.rates(len(decisions)))
+        moments = None
+        if self.plain_terms:
+            moments = fit_moments(
+                self.rows, self.plain_terms, index, regression.ranking, decisions, everything
+            )
+        return Conditional(
+            decisions, baseline, forest, shifts, everything.rates(len(decisions)), moments
+        )
 
     def _line_up(
         self,
@@ -66,7 +75,7 @@ class Learner:
         leanings = np.einsum("ij,ij->i", scores.take(taken.rows, 0), contrasts.take(taken.nodes, 0))
         intercepts, slopes = fit_lines(taken, leanings, len(decisions))
         shares = weights.sum(axis=(1, 2)) / (counts + 0.01).sum()
-        relevant = np.argsort(-regression.relevance, kind="stable")[: self.predictors].tolist()
+        relevant = regression.ranking[: self.predictors]
         return Baseline(
             trend=regression.trend,
             intercepts=intercepts.astype(np.float32),

@@ -60,8 +60,12 @@ def _table(variable: Variable, counts: Integers, fewest: float) -> Floats:
     marked &= counts >= fewest
     commonest = np.argsort(-counts * marked, kind="stable")[: min(marked.sum(), _MOST_INDICATORS)]
     table = np.array([*terms, *np.eye(variable.size)[commonest]]).reshape(-1, variable.size)
-    shares = counts / counts.sum()
-    table -= (table @ shares)[:, None]
+    return standardise(table, counts / counts.sum())
+
+
+def standardise(table: Floats, shares: Floats) -> Floats:
+    """Gives each term mean 0 and variance 1, and drops those that do not vary."""
+    table = table - (table @ shares)[:, None]
     spread = np.sqrt(table**2 @ shares)
     return (table[spread > 1e-9] / spread[spread > 1e-9, None]).astype(np.float32)
 

@@ -37,7 +37,7 @@ class Regression:
     trend: Trend
     # Symbols by scores. A symbol's log-probability rises by about its loadings times the scores.
     loadings: Floats
-    relevance: Floats  # of each earlier variable
+    ranking: list[int]  # the earlier variables, most relevant first
 
 
 def fit_trend(rows: EncodedRows, terms: Terms, index: int, choosing: Flags) -> Regression:
@@ -59,7 +59,7 @@ def fit_trend(rows: EncodedRows, terms: Terms, index: int, choosing: Flags) -> R
             tables[source] = (table.T @ own).astype(np.float32)
     trend = Trend(list(tables), list(tables.values()), np.concatenate(offsets).astype(np.float32))
     relevance = sum_by(terms.owners[: len(predictors)], np.sum(evidence, axis=0), index)
-    return Regression(trend, np.hstack(loadings), relevance)
+    return Regression(trend, np.hstack(loadings), np.argsort(-relevance, kind="stable").tolist())
 
 
 def _scale_outcomes(ordered: Flags, counts: Integers) -> Floats:
