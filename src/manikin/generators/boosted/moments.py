@@ -89,7 +89,7 @@ def fit_moments(
     teams, reaches = _teams(rows.variables[index], rows.counts[index], decisions)
     rates, totals = taken.rates(len(decisions)), np.bincount(taken.nodes, minlength=len(decisions))
     information = sum_by(teams, totals * rates * (1 - rates))
-    sizes = sum_by(teams, totals)
+    sizes = np.bincount(teams, totals)
     reaches /= np.sqrt(sum_by(teams, totals * reaches**2) / np.maximum(sizes, 1) + 1e-12)[teams]
     # A team with fewer telling decisions than terms could not meet its goal.
     kept = np.flatnonzero(information >= width)
@@ -120,7 +120,9 @@ def _teams(variable: Variable, counts: Integers, decisions: Decisions) -> tuple[
     means = weights @ np.nan_to_num(variable.positions) / weights.sum(axis=2)
     members = decisions.sides.any(axis=1)
     on_scale = ~(members & ~variable.ordered).any(axis=1)
-    depths = (members.astype(np.float32) @ members.T == members.sum(axis=1)).sum(axis=0)
+    # A node's depth is the number of nodes that hold all its symbols.
+    held = members.astype(float)
+    depths = (held @ held.T == held.sum(axis=1)).sum(axis=0)
     names = np.where(on_scale, -depths, np.arange(len(decisions)))
     return np.unique(names, return_inverse=True)[1], np.where(
         on_scale, means[:, 1] - means[:, 0], 1
