@@ -158,7 +158,9 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
         numbers[stretched] = snap(numbers[stretched])
         return Values(numbers, np.where(pieces < len(self.levels), pieces, NO_LABEL), self.levels)
 
-    def in_rhythm(self, numbers: Floats, steps: Floats, random: np.random.Generator) -> Flags:
+    def in_rhythm(
+        self, numbers: Floats, steps: Floats, random: np.random.Generator | None
+    ) -> Flags:
         kept = np.ones(len(numbers), bool)
         for rhythm in self.rhythms:
             kept &= rhythm.keeps(numbers, steps, random)

@@ -102,7 +102,8 @@ def _protected_range(column: _Sorted, shared: Flags, step: float) -> tuple[float
     inner = numbers[(numbers > low) & (numbers < high)]
     shares = set(numbers[shared & ((numbers == low) | (numbers == high))])
     if low >= high and low not in shares:
-        lower, upper = np.quantile(numbers, [0.25, 0.75])
+        lower = numbers[numbers < high].max(initial=numbers[0] - step) + step
+        upper = numbers[numbers > low].min(initial=numbers[-1] + step) - step
         middle = roundest_within(lower, upper, step).item()
         return middle, middle
     # The limit is looked for over the next few numbers, but not far into the bulk.
@@ -133,14 +134,14 @@ def _even_starts(column: _Sorted) -> Integers:
 
 
 def _holes(column: _Sorted) -> Integers:
-    """Where numbers resume after a gap that is far wider than those around it."""
+    """Where numbers resume after a gap that is far wider than the next few on one side."""
     starts, _ = column.runs()
     numbers, reach = column.numbers[starts], 2 * MIN_PATIENTS
     if len(numbers) <= 2 * reach:
         return starts[:0]
     gaps = np.diff(numbers)[reach - 1 : 1 - reach]
-    around = numbers[2 * reach - 1 :] - numbers[: 1 - 2 * reach] - gaps
-    holes = np.flatnonzero(gaps > 2 * around)
+    spans = numbers[reach - 1 :] - numbers[: 1 - reach]
+    holes = np.flatnonzero(gaps > 3 * np.minimum(spans[:-reach], spans[reach:]))
     return starts[holes[np.argsort(-gaps[holes], kind="stable")][:_MOST_HOLES] + reach]
 
 
@@ -213,7 +214,10 @@ def _describe(
         pieces.append((position, len(numbers), *_span(numbers, *span, steps[part.start], step)))
     drawn = ~np.isnan(steps) & rest_inside
     owners, sizes, lows, grids, points = map(np.array, zip(*sorted(pieces), strict=True))
-    rhythms = find_rhythms(rest.numbers[drawn], steps[drawn], scale)
+    # In a busy clinic every working day is a spike, and only they show that weekends are closed.
+    days = np.repeat(lows[points == 1], MIN_PATIENTS * (scale == "instant"))
+    steps = np.append(steps[drawn], np.full(len(days), grid))
+    rhythms = find_rhythms(np.append(rest.numbers[drawn], days), steps, scale)
     return Bins(limits[1:-1], owners, sizes, lows, grids, points.astype(float), rhythms)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Generator, Mapping, Sequence
 import numpy as np
 
 from manikin.encoding.codec import UNLINKED, ColumnCodec
-from manikin.encoding.variables import Symbols, SymbolSets, draw_symbols, only, overlap
+from manikin.encoding.variables import Symbols, SymbolSets, as_sets, draw_symbols, only, overlap
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.kinds.base import Kind, Measured
 from manikin.schema.rules.check import breaks
@@ -60,6 +60,8 @@ class Draft:
     def _walk(self) -> _Steps:
         for codec in self._codecs.values():
             allowed = codec.allowed_values(self._column_symbols, len(self))
+            if codec.follows_calendar:
+                allowed = self._by_calendar(codec, allowed)
             linked = np.broadcast_to(np.nan, len(self))
             if codec.links:
                 assert allowed is not None
@@ -81,6 +83,16 @@ class Draft:
                 self._drop_lost_rows()
         yield None
 
+    def _by_calendar(self, codec: ColumnCodec, allowed: SymbolSets | None) -> SymbolSets:
+        """Tries each symbol in every row, since no bin of dates tells its weekday."""
+        rows, unlinked = np.arange(len(self)), np.full(len(self), np.nan)
+        tried = (np.full(len(self), symbol, np.uint8) for symbol in range(codec.alphabet.size))
+        broken = [
+            self._breaks(codec, rows, self._draw(codec, one, rows, unlinked)) for one in tried
+        ]
+        kept = as_sets(~np.array(broken).T)
+        return kept if allowed is None else kept & allowed
+
     def _accept(self, symbols: Symbols, allowed: SymbolSets | None, shares: Floats) -> Symbols:
         if allowed is not None:
             wrong = np.flatnonzero(~overlap(allowed, only(symbols, len(shares))))
@@ -98,16 +110,23 @@ class Draft:
         for link, base, start in zip(codec.links, bases, codec.link_starts, strict=False):
             rows = np.flatnonzero((links >= start) & (links < start + link.size))
             numbers[rows] = base[rows]
-            for tries_left in reversed(range(_TRIES) if link.offsets else ()):
+            for attempt in range(_TRIES if link.offsets else 0):
                 assert link.offsets
-                pieces = link.offsets.choose_pieces(links[rows] - start, self._random)
+                symbols = links[rows] - start
+                if attempt > _TRIES // 2:
+                    # Its own bin may hold nothing but a weekend, so the next ones are tried too.
+                    moves = self._random.integers(-2, 3, len(rows))
+                    symbols = (symbols + moves).clip(0, link.size - 1)
+                pieces = link.offsets.choose_pieces(symbols, self._random)
                 offsets = link.offsets.draw(pieces, np.asarray, self._random).numbers
                 drawn = numbers[rows] = kind.snap(link.apply(base[rows], offsets))
-                fine = codec.accepts(drawn, allowed[rows])
-                fine &= ~self._breaks(codec, rows, _as_values(codec, drawn))
-                if tries_left > _TRIES // 3:
-                    fine &= codec.alphabet.in_rhythm(drawn, np.array(kind.step), self._random)
-                rows = rows[~fine]
+                random = self._random if attempt < _TRIES // 2 else None
+                fine = codec.alphabet.in_rhythm(drawn, np.array(kind.step), random)
+                fine |= np.isin(drawn, codec.alphabet.lows[codec.alphabet.points == 1])
+                fine &= codec.accepts(drawn, allowed[rows])
+                rows = rows[~fine | self._breaks(codec, rows, _as_values(codec, drawn))]
+            if link.offsets:
+                self._good[rows] = False
         self._good &= np.isnan(numbers) | codec.accepts(numbers, allowed)
         return numbers
 

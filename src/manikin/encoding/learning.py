@@ -33,12 +33,26 @@ class Encoding:
 def learn_encoding(table: Table, seed: int) -> Encoding:
     rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
     values, alphabets = _protect(table, rules, seed)
-    order = drawing_order(list(alphabets), _needs(list(filter(None, rules.values())), alphabets))
+    needs = _needs(list(filter(None, rules.values())), alphabets)
+    order = drawing_order(_fuller_first(table, list(rules)), needs)
     plan = _Plan(table, values, {name: alphabets[name] for name in order}, seed)
     for rule, found in rules.items():
         plan.keep(rule, found)
     plan.network.look_ahead()
     return Encoding([plan.codec(name, order[:place]) for place, name in enumerate(order)], values)
+
+
+def _fuller_first(table: Table, rules: list[str]) -> list[str]:
+    """The columns, with a date that few have, such as a death's, after those that it follows."""
+    names, empty = list(table.schema.columns), table.frame.null_count().row(0, named=True)
+    for earlier, later in (pair for rule in rules for pair in orderings(rule)):
+        kind = table.schema.columns[later]
+        sparse = isinstance(kind, Measured) and kind.scale == "instant"
+        if sparse and empty[later] - empty[earlier] > len(table) / 2:
+            place = max(names.index(earlier), names.index(later))
+            names.remove(later)
+            names.insert(place, later)
+    return names
 
 
 def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[str, list[str]]:
@@ -48,7 +62,7 @@ def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[s
     for one in found:
         exact = all(alphabets[name].is_exact for name in (one.column, *one.inputs))
         by_piece = one.form == "lookup" and not exact
-        if one.form == "formula" or by_piece or computed.intersection(one.inputs):
+        if one.form in ("formula", "calendar") or by_piece or computed.intersection(one.inputs):
             needs[one.column] += one.inputs
     # Of two columns that determine each other, the table's first goes first.
     place = {name: position for position, name in enumerate(alphabets)}
@@ -97,6 +111,7 @@ class _Plan:
         self.places = {name: place for place, name in enumerate(alphabets)}
         self.formulas: dict[str, Link] = {}
         self.lookups: dict[str, Lookup] = {}
+        self.calendars: set[str] = set()
         self.orderings: list[tuple[str, str]] = []
         self.checks: dict[str, list[str]] = defaultdict(list)
 
@@ -109,6 +124,9 @@ class _Plan:
         elif found and found.form == "formula":
             if found.column == last and self.alphabets[last].has_numbers:
                 self.formulas.setdefault(last, Link(rule, always=True))
+            self.checks[last].append(rule)
+        elif found and found.form == "calendar":
+            self.calendars.add(last)
             self.checks[last].append(rule)
         elif len(names) > 2 or not self.network.add_rule(rule, names):
             self.checks[last].append(rule)
@@ -137,4 +155,5 @@ class _Plan:
             lookup=self.lookups.get(name),
             links=links,
             checks=self.checks[name],
+            follows_calendar=name in self.calendars,
         )

@@ -100,7 +100,7 @@ class LinkSearch:
     def _offset_link(self, name: str, bases: list[str]) -> Link | None:
         kind, numbers = self.kinds[name], self.values[name].numbers
         assert isinstance(kind, Measured)
-        if not bases or not _fills_its_grid(self.alphabets[name], kind):
+        if not bases:
             return None
         exempt = tuple(self.alphabets[name].lows[self.alphabets[name].towers].tolist())
         best, tightest = None, _TIGHT
@@ -111,6 +111,7 @@ class LinkSearch:
             known = np.isfinite(offsets)
             if (
                 known.sum() >= _FEWEST_ROWS
+                and _fills_its_grid(self.alphabets[name], _landing(link, offsets[known], kind))
                 and (tightness := _tightness(link, numbers[known], starts[known], offsets[known]))
                 < tightest
             ):
@@ -191,10 +192,16 @@ def _lines(own: Floats, others: Floats) -> tuple[Floats, Floats]:
         return np.where(usable, xy / np.sqrt(xx * yy), 0), xy / xx
 
 
-def _fills_its_grid(alphabet: Alphabet, kind: Measured) -> bool:
+def _landing(link: Link, offsets: Floats, kind: Measured) -> float:
+    """The step between a link's results: five minutes, if all its offsets are fives."""
+    ticks = np.rint(offsets / kind.step).clip(-(2**53), 2**53).astype(np.int64)
+    return kind.step * (1 if link.ratio else max(int(np.gcd.reduce(ticks)), 1))
+
+
+def _fills_its_grid(alphabet: Alphabet, step: float) -> bool:
     """A sum can land on any step, which would show in a column that keeps to coarser values."""
     spikes = np.sort(alphabet.lows[(alphabet.points == 1) & ~np.isnan(alphabet.lows)])
     stretched = alphabet.counts[alphabet.points > 1].sum()
     if stretched > 0.5 * alphabet.counts[len(alphabet.levels) :].sum():
         return True
-    return len(spikes) > 1 and bool(np.median(np.diff(spikes)) < 1.5 * kind.step)
+    return len(spikes) > 1 and bool(np.median(np.diff(spikes)) < 1.5 * step)

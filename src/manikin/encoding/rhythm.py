@@ -18,9 +18,10 @@ class Rhythm(msgspec.Struct, frozen=True):
     unit: float
     chances: Floats  # of keeping a drawn number, by its phase
 
-    def keeps(self, numbers: Floats, steps: Floats, random: np.random.Generator) -> Flags:
+    def keeps(self, numbers: Floats, steps: Floats, random: np.random.Generator | None) -> Flags:
+        """Without `random`, every phase is kept that ever occurs."""
         phases = _phases(numbers, self.unit or steps, len(self.chances))
-        return random.random(len(numbers)) < self.chances[phases]
+        return (random.random(len(numbers)) if random else 0) < self.chances[phases]
 
 
 def find_rhythms(numbers: Floats, steps: Floats, scale: str) -> list[Rhythm]:

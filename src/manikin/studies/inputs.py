@@ -13,7 +13,7 @@ from manikin.files.source import Source, Storage
 from manikin.runtime.errors import unknown
 from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.schema.inference import infer_schema
-from manikin.schema.rules.check import broken_rows
+from manikin.schema.rules.check import doubts
 from manikin.schema.rules.discovery import discover_rules
 from manikin.schema.toml import SchemaFile, read_schema
 
@@ -64,11 +64,7 @@ def open_input(
         source.frame, source.hints, given=given.columns, patient=patient, strict=strict
     )
     table = Table(source.frame, inferred)
-    notes = [
-        f"{broken.mean():.1%} of real rows break the rule `{rule.holds}`. No synthetic row will."
-        for rule in given.rules
-        if (broken := broken_rows(rule, table)).mean() > 0.05
-    ]
+    notes = [doubt for rule in given.rules for doubt in doubts(rule, table)]
     found = discover_rules(table) if given.find_rules else ()
     rules = tuple({rule.holds: rule for rule in (*given.rules, *found)}.values())
     table = table.with_rules(rules)

@@ -25,7 +25,8 @@ _TYPES = {"|b1", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", 
 class _Manifest(msgspec.Struct):
     format: str
     version: int
-    model: msgspec.Raw
+    model: msgspec.Raw = msgspec.Raw(b"null")
+    checksum: int | None = None  # a zip's own are made afresh when an edited member is put back
 
 
 def write_archive(contents: object, path: Path) -> None:
@@ -40,7 +41,7 @@ def write_archive(contents: object, path: Path) -> None:
 
     model = msgspec.Raw(msgspec.json.encode(contents, enc_hook=set_aside))
     members = {
-        _MANIFEST: msgspec.json.encode(_Manifest(FORMAT, VERSION, model)),
+        _MANIFEST: msgspec.json.encode(_Manifest(FORMAT, VERSION, model, _checksum(model, block))),
         _ARRAYS: bytes(block),
     }
     if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:
@@ -59,6 +60,8 @@ def read_archive(path: Path, shape: type[Contents]) -> Contents:
             manifest = msgspec.json.decode(_member(archive, _MANIFEST), type=_Manifest)
             _check_version(manifest, path)
             block = _member(archive, _ARRAYS)
+        if manifest.checksum != _checksum(manifest.model, block):
+            raise damaged(str(path))
         return msgspec.json.decode(
             manifest.model, type=shape, dec_hook=lambda _, place: _array(block, place)
         )
@@ -78,6 +81,10 @@ def read_archive(path: Path, shape: type[Contents]) -> Contents:
 
 def damaged(what: str) -> ManikinError:
     return ManikinError(f"{what} is damaged, or is no Manikin model. Make one with `manikin fit`.")
+
+
+def _checksum(model: msgspec.Raw, block: bytes | bytearray) -> int:
+    return zlib.crc32(block, zlib.crc32(model))
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

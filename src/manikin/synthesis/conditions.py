@@ -1,14 +1,16 @@
 """What `where` and `balance` ask of the rows, as expressions in the language of rules."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from manikin.encoding.alphabet import Alphabet
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.schema.kinds.base import Kind, Labelled, Learned, Measured
+from manikin.schema.kinds.date import Date
 from manikin.schema.rules.evaluation import read_literal
 from manikin.schema.rules.syntax import column_text, literal_text
 
@@ -65,7 +67,10 @@ class ConditionReader:
                 ends = zip((">=", "<="), wanted, strict=True)
                 parts += [(name, sign, str(end)) for sign, end in ends if end is not None]
             else:
-                values = wanted if isinstance(wanted, list | tuple | set) else [wanted]
+                if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+                    values: list[object] = [wanted]
+                elif not (values := list(wanted)):
+                    raise ManikinError(f"The list of values for {name!r} is empty. Give one.")
                 parts += [(name, "=", "" if value is None else str(value)) for value in values]
         return parts
 
@@ -98,6 +103,8 @@ class ConditionReader:
             if value not in levels:
                 raise unknown(f"{name} grade", value, filter(None, levels))
             return f"{column_text(name)} {sign} {literal_text(value)}"
+        if period := _period(value, kind):
+            return _within(column_text(name), sign, *period)
         number = read_literal(value, kind)
         if np.isnan(number) and re.fullmatch(r"-?\d+(\.\d+)?", value):
             is_date = isinstance(kind, Measured) and kind.scale != "number"
@@ -113,3 +120,28 @@ class ConditionReader:
         if name not in self._kinds:
             return unknown("column", name, self._kinds)
         return ManikinError(f"The values of {name!r} are invented. Choose by another column.")
+
+
+def _period(value: str, kind: Kind) -> tuple[float, float] | None:
+    """Where a year, a month or a day with no time starts, and where the next one does."""
+    if not isinstance(kind, Date):
+        return None
+    if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", value):
+        start = np.datetime64(value)
+        first, last = np.array([start, start + 1]).astype("datetime64[D]").astype(float).tolist()
+        return first, last
+    if kind.step < 1 and ":" not in value:
+        days = replace(kind, spelling=re.split(r"[ T]*%-?[HI]", kind.spelling)[0])
+        if (day := read_literal(value, days)).is_integer():
+            return day, day + 1
+    return None
+
+
+def _within(column: str, sign: str, start: float, stop: float) -> str:
+    return {
+        "==": f"({start} <= {column} < {stop})",
+        "<": f"{column} < {start}",
+        ">=": f"{column} >= {start}",
+        "<=": f"{column} < {stop}",
+        ">": f"{column} >= {stop}",
+    }[sign]

@@ -1,7 +1,7 @@
 """Dates and timestamps, as days since 1970 on the wall clock."""
 
 import re
-from typing import ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import msgspec
 import numpy as np
@@ -68,16 +68,17 @@ class Date(Temporal, frozen=True, kw_only=True, tag="date"):
     scale: ClassVar[str] = "instant"
 
     also: tuple[str, ...] = ()  # other formats that are read, but not written
+    day: Annotated[int, msgspec.Meta(ge=1, le=28)] = 1  # that stands for a whole month
     first_year: int = 1950  # of the hundred that a two-digit year may mean
     zone: str = "UTC"  # whose clock is meant, where the format has %z, %:z or %Z
 
     def snap(self, numbers: Floats) -> Floats:
         if self.precision != "month":
             return super().snap(numbers)
-        # Half a month ahead, the month that has begun is the one whose first day is nearest.
-        ahead = (np.nan_to_num(numbers) + 15).astype(np.int64).astype("datetime64[D]")
+        # Half a month ahead, the month that has begun is the one whose own day is nearest.
+        ahead = (np.nan_to_num(numbers) + 16 - self.day).astype(np.int64).astype("datetime64[D]")
         firsts = ahead.astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
-        return np.where(np.isnan(numbers), np.nan, firsts)
+        return np.where(np.isnan(numbers), np.nan, firsts + self.day - 1)
 
     def parse(self, cells: pl.Series) -> pl.Series:
         moments = self.moments(cells, self.spelling)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Floats
 from manikin.schema.kinds.date import PER_DAY, Date, Precision, in_zone
 from manikin.schema.kinds.time import Time
@@ -63,9 +64,16 @@ def complete_date(kind: Date, column: Column) -> Date:
     marks = _placeholders(column, cells, days)
     usual = days.filter(~cells.is_in(marks)).drop_nulls().to_numpy()
     precision = _precision(usual)
-    if precision == "day" and (_dates(usual).dt.day() == 1).all() and len(usual) > 2:
-        precision = "month"
+    if precision == "day" and len(usual) > 2 and (day := _fixed_day(usual)):
+        precision, kind = "month", replace(kind, day=day)
     return replace(kind, marks=marks, precision=precision, letters=_letters(column.answers))
+
+
+def _fixed_day(days: Floats) -> int | None:
+    """The one day of the month that all have, as when birthdays were moved to the 15th."""
+    found = _dates(days).dt.day().unique().to_list()
+    shared = found == [1] or len(np.unique(days)) >= 2 * MIN_PATIENTS
+    return int(found[0]) if len(found) == 1 and found[0] <= 28 and shared else None
 
 
 def spell_time(column: Column, *, insist: bool = False) -> Time | None:

@@ -5,6 +5,7 @@ Only 0 breaks a rule.
 """
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -16,11 +17,13 @@ import polars as pl
 
 from manikin.runtime.arrays import Floats, Integers
 from manikin.schema.kinds.base import Kind, Labelled, Measured
+from manikin.schema.rules.calendar import PARTS, whole_years
 from manikin.schema.rules.syntax import constant_of, function_of
 from manikin.schema.values import Values
 
 UNKNOWN = 0.5
 _SLACK = 1e-9  # for binary fractions: 0.1 + 0.2 must equal 0.3
+_OFFSET = re.compile(r"(:[\d.]+)(Z|[+-][\d:]+)$")  # columns are read by the wall clock
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: np.add,
@@ -150,7 +153,8 @@ def read_literal(text: str, kind: Kind) -> float:
     number = kind.parse(pl.Series([text])).item()
     if number is None and kind.scale == "instant" and text[:4].isdigit() and "-" in text:
         try:
-            return float((np.datetime64(text) - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+            moment = np.datetime64(_OFFSET.sub(r"\1", text))
+            return float((moment - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
         except ValueError:
             return np.nan
     return np.nan if number is None else float(number)
@@ -213,6 +217,13 @@ def _apply(function: str, parts: list[Floats]) -> Floats:
             return np.floor(part * scale + 0.5 + _SLACK) / scale
         case "max" | "min", _:
             return reduce(np.fmax if function == "max" else np.fmin, parts)
+        case "sum" | "mean", _:
+            total = reduce(np.add, map(np.nan_to_num, parts))
+            return total if function == "sum" else total / sum(map(np.isfinite, parts))
+        case "years", [start, end]:
+            return whole_years(start, end)
+        case _, [days] if function in PARTS:
+            return PARTS[function](days)
     raise MisusedError(f"{function} does not give a number")
 
 

@@ -24,6 +24,7 @@ _MOST_EVENTS = 2500
 _MOST_LEVELS = 200
 _MOST_NUMBERS = 12  # a column with more is cut at thresholds, and not taken a number at a time
 _EDGE, _BEYOND = 16, 64  # how many rows next to a limit show that it is sharp
+_FEWEST_HITS = 40  # with fewer than _EDGE + _BEYOND, all that there are must do
 
 
 @dataclass(eq=False)
@@ -105,7 +106,7 @@ def _exclusive_pairs(events: list[_Event], needed: float) -> Iterator[_Pair]:
 
 def _limits(evidence: Evidence, events: list[_Event], needed: float) -> Iterator[_Pair]:
     """Events that stop sharply at some number of another column, such as an age."""
-    events = [event for event in events if event.bits.bit_count() >= _EDGE + _BEYOND]
+    events = [event for event in events if event.bits.bit_count() >= _FEWEST_HITS]
     matrix = np.array([event.rows for event in events]).reshape(-1, evidence.rows).T.copy()
     for name, numbers in zip(evidence.measured, evidence.numbers, strict=True):
         order = np.argsort(numbers, kind="stable")[: np.isfinite(numbers).sum()]
@@ -135,12 +136,12 @@ def _rare_at_first(along: Integers, rates: Floats, needed: float) -> Iterator[in
 
 def _sharp_start(hits: Integers, ranked: Floats, needed: float) -> int | None:
     """The rank at which the event sets in at full strength, with at most a few slips before."""
-    for slips in range(min(MIN_PATIENTS, len(hits) - _EDGE - _BEYOND)):
+    for slips in range(min(MIN_PATIENTS, len(hits) - _FEWEST_HITS)):
         start = int(np.searchsorted(ranked, ranked[hits[slips]]))
         edge = hits[slips + _EDGE] - start
-        beyond = hits[slips + _EDGE + _BEYOND] - hits[slips + _EDGE]
+        further = hits[slips + _EDGE :][: _BEYOND + 1]
         expected = start * _EDGE / edge
-        sharp = edge / _EDGE <= 1.8 * beyond / _BEYOND and expected >= needed
+        sharp = edge / _EDGE <= 1.8 * np.diff(further).mean() and expected >= needed
         if (
             sharp
             and slips <= slips_allowed(expected)

@@ -12,12 +12,13 @@ from manikin.privacy.rounding import round_steps
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.rules.evaluation import Evaluator, numbers_of
 from manikin.schema.rules.evidence import Evidence, Proposal
-from manikin.schema.rules.formula_text import product_texts, sum_texts
+from manikin.schema.rules.formula_text import date_formulas, product_texts, sum_texts
 from manikin.schema.rules.rule import Rule
 from manikin.schema.rules.syntax import column_text, columns_in, literal_text, parse
 
 TOLERANCE = 0.02
 _ROWS = 1500
+_GLANCE = 200
 _FEWEST_ROWS = 25
 _MOST_TERMS = 40
 _UNEXPLAINED = 0.02  # the most variance that rounding may leave
@@ -47,7 +48,7 @@ def find_formulas(evidence: Evidence) -> list[Proposal]:
         name in evidence.measured and evidence.measured[name].scale != "number" for name in names
     ]
     logarithms = np.log(np.where((numbers > 0) & ~np.array(dated)[:, None], numbers, np.nan))
-    found = []
+    found = [*_from_dates(evidence), *_sums_with_gaps(evidence)]
     for space, write in (numbers, sum_texts), (logarithms, product_texts):
         for result, inputs, weights in _relations(space, results):
             texts = write([names[i] for i in inputs], weights, space[inputs], space[result])
@@ -55,11 +56,45 @@ def find_formulas(evidence: Evidence) -> list[Proposal]:
             subtracts = write is sum_texts and bool((weights < 0).any())
             form = _best_form(evidence, names[result], texts)
             if form and not (subtracts and result < inputs.max() and "floor(" not in form[1]):
-                rank = subtracts, form[0] > _EXACT, write is product_texts, -result
+                # A root hides the errors of its inputs, so it fits where the square is the rule.
+                rooted = write is product_texts and bool((np.rint(weights * 2) % 2).any())
+                rank = subtracts, rooted, form[0] > _EXACT, write is product_texts, -result
                 sources = frozenset(names[i] for i in inputs)
                 found.append(_Formula(names[result], sources, form[1], rank))
     reason = "A formula that the rows follow."
     return [Proposal(Rule(formula.holds, reason), TOLERANCE) for formula in _without_circles(found)]
+
+
+def _from_dates(evidence: Evidence) -> Iterator[_Formula]:
+    """Ages and the parts of dates, which are too coarse for a linear search to be sure of."""
+    names, glance = list(evidence.measured), evidence.numbers[:, :_GLANCE]
+    for inputs, guess, texts in date_formulas(evidence, glance):
+        misses = np.abs(guess - glance)
+        close = (misses < 0.6).sum(axis=1) > 0.9 * np.isfinite(misses).sum(axis=1)
+        for name in (names[place] for place in np.flatnonzero(close)):
+            if name not in inputs and (form := _best_form(evidence, name, iter(texts))):
+                yield _Formula(name, frozenset(inputs), form[1], ())
+
+
+def _sums_with_gaps(evidence: Evidence) -> Iterator[_Formula]:
+    """Totals of parts that are so often empty that few rows have them all."""
+    kinds = evidence.measured.items()
+    names = [name for name, kind in kinds if kind.scale == "number"]
+    numbers = np.array([evidence.values[name].numbers[:_ROWS] for name in names])
+    if len(names) < 3 or not np.isnan(numbers).any():
+        return
+    # A total is at least as large as each of its parts, and is there whenever one is.
+    zeroed = np.nan_to_num(numbers)
+    for result, total in enumerate(zeroed):
+        parts = np.flatnonzero((zeroed > total).mean(axis=1) <= TOLERANCE)
+        if len(parts) < 3 or not np.isnan(numbers[parts]).any() or not _varies(numbers[result]):
+            continue
+        for _, inputs, weights in _relations(zeroed[parts], [parts.tolist().index(result)]):
+            sources = [names[place] for place in parts[inputs]]
+            texts = iter([f"sum({', '.join(map(column_text, sources))})"])
+            plain = len(sources) > 1 and np.allclose(weights, 1, rtol=0.05)
+            if plain and (form := _best_form(evidence, names[result], texts)):
+                yield _Formula(names[result], frozenset(sources), form[1], (np.inf,))
 
 
 def _varies(numbers: Floats) -> bool:

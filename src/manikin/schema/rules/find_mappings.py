@@ -1,17 +1,17 @@
 """Finds columns that follow from one other: a code's label, or the band that a number falls in."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.kinds.base import Learned
-from manikin.schema.rules.evaluation import commonest_by
+from manikin.schema.rules.evaluation import Evaluator, commonest_by
 from manikin.schema.rules.evidence import Evidence, Proposal, surprise_needed
 from manikin.schema.rules.rule import Rule
-from manikin.schema.rules.syntax import column_text, literal_text
+from manikin.schema.rules.syntax import CALENDAR, column_text, columns_in, literal_text, parse
 
 TOLERANCE = 0.01
 _GLANCE = 1500
@@ -22,10 +22,13 @@ def find_mappings(evidence: Evidence) -> list[Proposal]:
     names = [name for name, kind in evidence.kinds.items() if isinstance(kind, Learned)]
     filled = {name: ~evidence.values[name].has(None) for name in names}
     needed = 2 * surprise_needed(len(names) ** 2)
-    proposals: list[Proposal] = []
+    proposals = list(_calendar_bands(evidence, names, needed))
+    tied = {frozenset(columns_in(parse(proposal.rule.holds))) for proposal in proposals}
     determined: set[tuple[str, str]] = set()
     for source, result in _candidates(evidence, names, filled):
         both = filled[source] & filled[result]
+        if frozenset((source, result)) in tied:
+            continue
         if band := _band(evidence, source, result, both, needed):
             proposals.append(Proposal(Rule(band, f"Bands of {source}."), TOLERANCE))
         elif _determines(evidence, source, result, both, needed) and not any(
@@ -36,6 +39,31 @@ def find_mappings(evidence: Evidence) -> list[Proposal]:
             holds = f"determines({column_text(source)}, {column_text(result)})"
             proposals.append(Proposal(Rule(holds, f"Each {source} has one {result}."), TOLERANCE))
     return proposals
+
+
+def _calendar_bands(evidence: Evidence, names: list[str], needed: float) -> Iterator[Proposal]:
+    """Columns that give a date's weekday, month or season."""
+    dates = [name for name, kind in evidence.measured.items() if kind.scale == "instant"]
+    few = [name for name in names if evidence.cells[name].max() <= _MOST_BANDS] if dates else []
+    for date, part in product(dates, CALENDAR):
+        source = f"{part}({column_text(date)})"
+        numbers = Evaluator(evidence.values, evidence.kinds).number(parse(source))
+        for result in few:
+            rows = np.flatnonzero(np.isfinite(numbers) & ~evidence.values[result].has(None))
+            keys, results = numbers[rows].astype(int), evidence.cells[result][rows]
+            sizes = np.bincount(results, minlength=1)
+            if len(rows) - sizes.max() < needed + 12 or result == date:
+                continue
+            usual = commonest_by(keys, results)
+            if (usual[keys] != results).sum() > TOLERANCE * (len(rows) - sizes.max()):
+                continue
+            parts: list[str] = []
+            for key in np.unique(keys[sizes[usual[keys]] >= MIN_PATIENTS]):
+                label = _cell_text(evidence, result, int(rows[results == usual[key]][0]))
+                parts += [str(key), label] * (parts[-1:] != [label])
+            if len(parts) > 2:
+                holds = f"{column_text(result)} == band({source}, {', '.join(parts[1:])})"
+                yield Proposal(Rule(holds, f"It follows the {part} of {date}."), TOLERANCE)
 
 
 def _candidates(

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from manikin.schema.rules.syntax import columns_in, constant_of, function_of, parse
+from manikin.schema.rules.syntax import CALENDAR, columns_in, constant_of, function_of, parse
 
 
 @dataclass(frozen=True)
 class Dependence:
     """`column` follows from `inputs`."""
 
-    form: str  # "formula", "band" or "lookup"
+    form: str  # "formula", "band", "calendar" or "lookup"
     column: str
     inputs: list[str]
 
@@ -24,10 +24,15 @@ def dependence(expression: str) -> Dependence | None:
         case ast.Compare(ast.Name(column), [ast.Eq()], [result]) | ast.Call(
             ast.Name("near"), [ast.Name(column), result, _]
         ) if (inputs := columns_in(result)) and column not in inputs:
-            return Dependence(
-                "band" if function_of(result) == "band" else "formula", column, inputs
-            )
+            return Dependence(_form(result), column, inputs)
     return None
+
+
+def _form(result: ast.expr) -> str:
+    match result:
+        case ast.Call(ast.Name("band"), [source, *_]):
+            return "calendar" if function_of(source) in CALENDAR else "band"
+    return "formula"
 
 
 def result_of(expression: str) -> ast.expr:

@@ -20,12 +20,21 @@ FUNCTIONS = {
     "empty": (1, 1),
     "filled": (1, 1),
     "floor": (1, 1),
+    "hour": (1, 1),
     "max": (1, 99),
+    "mean": (1, 99),
     "measured": (1, 1),
     "min": (1, 99),
+    "month": (1, 1),
+    "month_start": (1, 1),
     "near": (3, 3),
     "round": (1, 2),
+    "sum": (1, 99),
+    "weekday": (1, 1),
+    "year": (1, 1),
+    "years": (2, 2),
 }
+CALENDAR = ("weekday", "month")
 _PARTS = (
     *(ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub),
     *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow),
