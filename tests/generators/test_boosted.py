@@ -90,3 +90,13 @@ def test_it_keeps_which_of_many_levels_go_together(tables):
 def test_it_keeps_a_weak_correlation_whole(tables):
     real, rows = (frame.select(pl.corr("weak", "result")).item() for frame in tables)
     assert rows == pytest.approx(real, abs=0.008)
+
+
+def test_balancing_leaves_a_certain_answer_alone():
+    taken = np.random.default_rng(0).random((8, 6000)) < 0.15
+    real = pl.DataFrame({f"drug {i}": np.where(row, "yes", "no") for i, row in enumerate(taken)})
+    real = real.with_columns(several=np.where(taken.sum(axis=0) > 1, "yes", "no"))
+    count = pl.sum_horizontal(pl.col("^drug.*$") == "yes")
+    assert (
+        synthetic(real).select(((count > 1) == (pl.col("several") == "yes")).mean()).item() > 0.99
+    )

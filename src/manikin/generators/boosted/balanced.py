@@ -15,6 +15,7 @@ _Nudge = Callable[[Floats], None]
 
 _SWEEPS, _CLOSING_SWEEPS = 2, 3
 _DAMPING = 0.3
+_REACH = 1.5  # the most that nudges move a log-odds, so that what is all but certain stays so
 # A cell whose count of yeses varies less than this is left alone. Nudging it to its expected
 # count would starve it of rare answers.
 _LEAST_VARIANCE = 6
@@ -56,8 +57,11 @@ def draw_balanced(
     variances = chances * (1 - chances)
     *first, last = (_margin_nudge(cells, chances, variances) for cells in margins)
     closing = [last, *(_pull_nudge(pull, variances) for pull in pulls)]
-    for nudge in filter(None, (first + closing) * _SWEEPS + closing * _CLOSING_SWEEPS):
-        nudge(leads)
+    least, most = leads - _REACH, leads + _REACH
+    for nudges in [first + closing] * _SWEEPS + [closing] * _CLOSING_SWEEPS:
+        for nudge in filter(None, nudges):
+            nudge(leads)
+        np.clip(leads, least, most, out=leads)
     return leads > 0
 
 
@@ -70,7 +74,7 @@ def _margin_nudge(cells: Integers, chances: Floats, variances: Floats) -> _Nudge
 
     def nudge(leads: Floats) -> None:
         gaps = expected - np.bincount(cells, leads > 0)
-        leads += (gaps * gains).astype(np.float32).take(cells)
+        leads += (gaps * gains).clip(-_REACH / 2, _REACH / 2).astype(np.float32).take(cells)
 
     return nudge
 
@@ -80,8 +84,18 @@ def _pull_nudge(pull: Pull, variances: Floats) -> _Nudge:
     terms = len(pull.target)
     inverse = np.linalg.inv(spread.T @ spread + _DAMPING * terms * np.eye(terms))
 
+    def remedy(leads: Floats) -> tuple[Floats, float]:
+        gaps = pull.target - (leads > 0).astype(np.float32) @ pull.design
+        return inverse @ gaps, float(gaps @ inverse @ gaps)
+
     def nudge(leads: Floats) -> None:
-        gaps = pull.target - (leads[pull.entries] > 0).astype(np.float32) @ pull.design
-        leads[pull.entries] += (pull.design @ (inverse @ gaps).astype(np.float32)).clip(-1, 1)
+        own = leads[pull.entries]
+        weights, miss = remedy(own)
+        step = (pull.design @ weights.astype(np.float32)).clip(-1, 1)
+        # Where answers are nearly certain, a full step can overshoot by far.
+        for share in 1, 0.3:
+            if remedy(own + share * step)[1] < miss:
+                leads[pull.entries] = own + share * step
+                return
 
     return nudge
