@@ -1,6 +1,7 @@
 """A fitted model. It holds no real row, and samples after the real data is gone."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -88,8 +89,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
         self, rows: int | None, seed: int | None, where: Where, balance: str | None
     ) -> Iterator[pl.DataFrame]:
         rows = self.rows if rows is None else rows
-        if not 1 <= rows <= MAX_ROWS:
-            raise ManikinError(f"Cannot sample {rows:,} rows. Ask for 1 to {MAX_ROWS:,}.")
+        if not isinstance(rows, Integral) or not 1 <= rows <= MAX_ROWS:
+            raise ManikinError(f"Cannot sample {rows!r} rows. Give an integer, 1 to {MAX_ROWS:,}.")
         reader = self._table.conditions
         conditions = reader.where(where)
         if balance in conditions:

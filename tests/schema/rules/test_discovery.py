@@ -93,3 +93,11 @@ def test_a_mean_and_an_age_are_found():
     )
     wanted = {"mean == (first + second) / 2", "age == years(born, seen)"}
     assert wanted <= set(rules_of(frame))
+
+
+def test_related_columns_that_barely_overlap_are_kept_in_order():
+    random = np.random.default_rng(0)
+    diastolic = random.normal(78, 10, 1000).round()
+    systolic = diastolic + random.integers(25, 70, 1000)
+    frame = pl.DataFrame({"systolic": systolic, "diastolic": diastolic})
+    assert rules_of(frame) in (["diastolic <= systolic"], ["diastolic < systolic"])

@@ -104,7 +104,7 @@ def _regress(
     axes = _strongest_axes(gram, products, count)
     weights = np.zeros((len(predictors), axes.shape[1]))
     # In a small or wide table, fitting weak effects would mostly memorise its patients.
-    strictness = 1 + (_SMALL_TABLE + 2 * len(predictors)) / count
+    strictness = 1 + (_SMALL_TABLE / count) ** 2 + 2 * len(predictors) / count
     loadings = outcomes @ axes
     for score, product in enumerate((products @ axes).T):
         weights[chosen, score], unexplained = _sparse_fit(gram, product, count, strictness)

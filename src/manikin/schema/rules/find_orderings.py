@@ -12,6 +12,7 @@ from manikin.schema.rules.syntax import column_text
 TOLERANCE = 0.02
 _GLANCE = 400  # rows that rule out most pairs
 _AT_THE_EDGE = 20
+_MANY_ROWS, _RELATED = 300, 0.3
 
 
 def find_orderings(evidence: Evidence) -> list[Proposal]:
@@ -29,7 +30,7 @@ def find_orderings(evidence: Evidence) -> list[Proposal]:
         between = (m for m in range(len(names)) if (low, m) in found and (m, high) in found)
         if not any(known[middle][known[low] & known[high]].all() for middle in between):
             holds = f"{column_text(names[low])} {sign} {column_text(names[high])}"
-            reason = "An ordering: chance would often reverse them."
+            reason = "An ordering of columns whose ranges overlap."
             proposals.append(Proposal(Rule(holds, reason), TOLERANCE))
     return proposals
 
@@ -40,7 +41,7 @@ def _candidates(evidence: Evidence) -> Iterator[tuple[int, int]]:
     tops, bottoms = np.nanmax(numbers, axis=1), np.nanmin(numbers, axis=1)
     for low, own in enumerate(glance):
         against, along = (glance < own).sum(axis=1), (glance >= own).sum(axis=1)
-        likely = (against <= 3 * TOLERANCE * along + 2) & (bottoms < tops[low])
+        likely = (against <= 3 * TOLERANCE * along + 2) & (bottoms <= tops[low])
         highs = np.flatnonzero(likely & (scales == scales[low]))
         yield from ((low, int(high)) for high in highs if high != low)
 
@@ -51,10 +52,19 @@ def _sign(lows: Floats, highs: Floats, needed: float, dated: bool) -> str | None
     if len(gaps) < needed or broken > TOLERANCE * len(gaps) or (gaps > 0).sum() < needed:
         return None
     by_chance = np.searchsorted(np.sort(highs), lows).sum() / len(lows)
-    if by_chance < needed + 10 * broken or (broken and not _stops_sharply(gaps, broken, dated)):
+    if by_chance < needed + 10 * broken and (broken or not _go_together(lows, highs)):
+        return None
+    if broken and not _stops_sharply(gaps, broken, dated):
         return None
     least = gaps[gaps >= 0].min()
     return "<" if least > 0 and (gaps == least).sum() >= needed and not broken else "<="
+
+
+def _go_together(lows: Floats, highs: Floats) -> bool:
+    """Like the two blood pressures: they barely overlap, but a drawn row could reverse them."""
+    if len(lows) < _MANY_ROWS or lows.max() < highs.min() or not (np.ptp(lows) and np.ptp(highs)):
+        return False
+    return bool(np.corrcoef(lows, highs)[0, 1] > _RELATED)
 
 
 def _stops_sharply(gaps: Floats, broken: int, dated: bool) -> bool:
