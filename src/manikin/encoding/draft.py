@@ -54,6 +54,8 @@ class Draft:
 
     def finished(self) -> dict[str, Values]:
         """The rows that keep every rule and condition."""
+        # The paused walk refers back to the draft, which would keep its arrays in memory.
+        self._steps.close()
         self._drop_lost_rows()
         return self._values
 
