@@ -9,8 +9,8 @@ def program():
     """Finds a program that a test needs. CI installs them all, so there it may not skip."""
 
     def find(name):
-        if path := shutil.which(name):
-            return path
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
 
     return find

@@ -30,7 +30,9 @@ def fit(
     opened = open_input(
         data, schema=schema, patient=patient, sheet=sheet, dictionary=dictionary, encoding=encoding
     )
-    return fit_model(opened.dataset, generator, opened.storage, seed)
+    model = fit_model(opened.dataset, generator, opened.storage, seed)
+    model.inputs.extend(opened.files)
+    return model
 
 
 def inspect(

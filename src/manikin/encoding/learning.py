@@ -10,10 +10,12 @@ from manikin.encoding.alphabet import Alphabet, build_alphabet
 from manikin.encoding.binning import learn_bins
 from manikin.encoding.codec import ColumnCodec
 from manikin.encoding.constraints import Network, cuts_for
+from manikin.encoding.holders import holders
 from manikin.encoding.labels import protect_labels
 from manikin.encoding.links import Link, LinkSearch
 from manikin.encoding.lookups import Lookup, learn_lookup
 from manikin.encoding.order import drawing_order
+from manikin.runtime.arrays import Integers
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.randomness import stream
@@ -32,10 +34,14 @@ class Encoding:
 
 def learn_encoding(table: Table, seed: int) -> Encoding:
     rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
-    values, alphabets = _protect(table, rules, seed)
+    patients = holders(table)
+    values, alphabets = _protect(table, patients, rules, seed)
     needs = _needs(list(filter(None, rules.values())), alphabets)
     order = drawing_order(_fuller_first(table, list(rules)), needs)
-    plan = _Plan(table, values, {name: alphabets[name] for name in order}, seed)
+    alphabets = {name: alphabets[name] for name in order}
+    plan = _Plan(
+        LinkSearch(values, table.schema.columns, alphabets, patients, stream(seed, "links"))
+    )
     for rule, found in rules.items():
         plan.keep(rule, found)
     plan.network.look_ahead()
@@ -73,7 +79,7 @@ def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[s
 
 
 def _protect(
-    table: Table, rules: Mapping[str, Dependence | None], seed: int
+    table: Table, patients: Integers | None, rules: Mapping[str, Dependence | None], seed: int
 ) -> tuple[dict[str, Values], dict[str, Alphabet]]:
     kinds = table.schema.columns
     cuts = cuts_for(rules, kinds)
@@ -82,11 +88,9 @@ def _protect(
 
     def protect(name: str) -> tuple[Values, Alphabet]:
         kind, bins = kinds[name], None
-        cells = protect_labels(
-            table.values[name], kind, table.patients, new_parents=name not in keys
-        )
+        cells = protect_labels(table.values[name], kind, patients, new_parents=name not in keys)
         if isinstance(kind, Measured):
-            bins = learn_bins(cells.numbers, table.patients, kind.step, kind.scale, cuts[name])
+            bins = learn_bins(cells.numbers, patients, kind.step, kind.scale, cuts[name])
         return cells, build_alphabet(cells, bins, stream(seed, f"counts {name}"))
 
     done = dict(zip(kinds, parallel_map(protect, kinds), strict=True))
@@ -96,19 +100,11 @@ def _protect(
 class _Plan:
     """Chooses, for each rule, the most direct way to keep it."""
 
-    def __init__(
-        self,
-        table: Table,
-        values: Mapping[str, Values],
-        alphabets: Mapping[str, Alphabet],
-        seed: int,
-    ) -> None:
-        self.kinds, self.values, self.alphabets = table.schema.columns, values, alphabets
-        self.network = Network(alphabets, self.kinds)
-        self.search = LinkSearch(
-            values, self.kinds, alphabets, table.patients, stream(seed, "links")
-        )
-        self.places = {name: place for place, name in enumerate(alphabets)}
+    def __init__(self, search: LinkSearch) -> None:
+        self.search = search
+        self.kinds, self.values, self.alphabets = search.kinds, search.values, search.alphabets
+        self.network = Network(self.alphabets, self.kinds)
+        self.places = {name: place for place, name in enumerate(self.alphabets)}
         self.formulas: dict[str, Link] = {}
         self.lookups: dict[str, Lookup] = {}
         self.calendars: set[str] = set()

@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Flags, Floats, Integers
 
 # Unit, period, and whether phases that are equally round share one weight. Unit 0 is the step.
@@ -37,7 +38,8 @@ def find_rhythms(numbers: Floats, steps: Floats, scale: str) -> list[Rhythm]:
         expected = np.bincount(classes) * len(numbers) / period
         seen = np.bincount(classes[_phases(numbers, unit or steps, period)], None, len(expected))
         if ((seen - expected) ** 2 / (expected + 1)).sum() > 2 * len(expected) + 20:
-            # Few numbers say little about a phase, so its weight is drawn towards even.
+            # A phase that few have is stored as absent, or as usual where few were expected.
+            seen = np.where(seen >= MIN_PATIENTS, seen, expected * (expected < MIN_PATIENTS))
             weights = (seen + (seen > 0)) / (expected + 1)
             rhythms.append(Rhythm(unit, (weights / weights.max()).round(3)[classes]))
     return rhythms

@@ -89,7 +89,7 @@ def run_audit(
     check_roles(roles, opened.dataset.table)
     comparison, match = _compare(opened, synthetic, holdout, roles, choose_seed(seed))
     notes = [*opened.notes, *match.notes]
-    unmatched = match.unmatched
+    unmatched, sources = match.unmatched, opened.files
     del opened, match  # with the columns that were left out
     judgement = judge(measure(comparison), limits, purpose, comparison)
     if unmatched:
@@ -101,7 +101,7 @@ def run_audit(
         about["Synthetic SHA-256"] = file_hash(paths["Synthetic table"])
     about |= {name.capitalize(): named for name, named in asdict(roles).items() if named}
     about |= {"Seed": seed, "notes": notes}
-    return Audit(summarise(comparison, judgement, about), tuple(paths.values()))
+    return Audit(summarise(comparison, judgement, about), (*sources, *paths.values()))
 
 
 def _compare(
@@ -130,7 +130,7 @@ def _check_apart(real: Table, holdout: Table) -> None:
     """A control group that the generator saw would hide its leaks."""
     remedy = "Hold out other patients, whom the generator never saw."
     key = real.schema.patient
-    if key and (real.patients is not None or holdout.patients is not None):
+    if key:
         shared = holdout.frame[key].is_in(real.frame[key].drop_nulls().implode())
         if shared.any():
             raise ManikinError(

@@ -1,6 +1,6 @@
 """From what the user hands over to a dataset: read it, infer its kinds and find its rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from manikin.schema.toml import SchemaFile, read_schema
 
 # A file's name may itself identify someone, so a lone table is never named after it.
 _TABLE_NAME = "table"
+_OFTEN_BLANK = 0.2
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Input:
     storage: Storage
     path: Path | None
     notes: tuple[str, ...]
+    files: tuple[Path, ...]  # all that were read, and so must not be written over
+
+
+def files_among(*given: object) -> tuple[Path, ...]:
+    return tuple(Path(one) for one in given if isinstance(one, str | PathLike))
 
 
 def read_source(
@@ -60,6 +66,8 @@ def open_input(
         if name not in source.frame.columns:
             raise unknown("column, as the schema has it,", name, source.frame.columns)
     patient = patient or given.patient
+    if patient in source.frame.columns:
+        source = _carry_keys_down(source, str(patient))
     inferred = infer_schema(
         source.frame, source.hints, given=given.columns, patient=patient, strict=strict
     )
@@ -69,7 +77,23 @@ def open_input(
     rules = tuple({rule.holds: rule for rule in (*given.rules, *found)}.values())
     table = table.with_rules(rules)
     path = Path(data) if isinstance(data, str | PathLike) else None
-    return Input(Dataset({_TABLE_NAME: table}), source.storage, path, (*source.notes, *notes))
+    return Input(
+        Dataset({_TABLE_NAME: table}),
+        source.storage,
+        path,
+        (*source.notes, *notes),
+        files_among(data, schema, dictionary),
+    )
+
+
+def _carry_keys_down(source: Source, patient: str) -> Source:
+    """Merged cells give a patient's key on their first row alone."""
+    keys = source.frame[patient]
+    if keys.null_count() < _OFTEN_BLANK * len(keys) or keys[0] is None:
+        return source
+    note = f"{patient} is often blank, so such a row was taken for the patient above it."
+    frame = source.frame.with_columns(keys.forward_fill())
+    return replace(source, frame=frame, notes=(*source.notes, note))
 
 
 def _given_schema(schema: str | PathLike[str] | TableSchema | None) -> SchemaFile:

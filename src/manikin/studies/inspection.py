@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from manikin.runtime.atomic import atomic_file
+from manikin.runtime.atomic import atomic_file, check_output_file
 from manikin.schema.dataset import TableSchema
 from manikin.schema.toml import schema_text
 from manikin.studies.inputs import Input
@@ -18,6 +18,7 @@ class Inspection:
     rows: int
     patients: int
     notes: tuple[str, ...]
+    inputs: tuple[Path, ...]
 
     def __repr__(self) -> str:
         columns, rules = self.schema.columns, self.schema.rules
@@ -35,10 +36,11 @@ class Inspection:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the schema as TOML, to edit and pass back as `schema`."""
+        check_output_file(Path(path), force=True, inputs=self.inputs)
         with atomic_file(Path(path)) as scratch:
             scratch.write_text(schema_text(self.schema), encoding="utf-8")
 
 
 def describe(opened: Input) -> Inspection:
     table = opened.dataset.table
-    return Inspection(table.schema, len(table), table.patient_count, opened.notes)
+    return Inspection(table.schema, len(table), table.patient_count, opened.notes, opened.files)

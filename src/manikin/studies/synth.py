@@ -14,8 +14,6 @@ from manikin.evaluation.policy import Policy, check_purpose
 from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.splits import measure_quality, settle_privacy, split_count
 from manikin.evaluation.verdict import Judgement, judge
-from manikin.files.frames import to_frame
-from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.report.card import CARD_NAME, Provenance, file_hash, write_card
@@ -25,7 +23,7 @@ from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import Table
 from manikin.studies.audit import QUALITY_METRICS, Audit
-from manikin.studies.inputs import Input, open_input, read_source
+from manikin.studies.inputs import Input, files_among, open_input, read_source
 from manikin.studies.matching import Match
 from manikin.studies.roles import check_roles
 from manikin.studies.synth_splits import AuditFits
@@ -60,7 +58,7 @@ class Synthesis(Audit):
 
     model: Model
     table: Table
-    storage: Storage
+    notes: tuple[str, ...]
     file: Path | None = None
 
     @property
@@ -71,17 +69,18 @@ class Synthesis(Audit):
                 f"The verdict is {self.verdict}, so the data is withheld. Print the result to see "
                 "why; `.withheld` has the rows, which are not to be shared."
             )
-        return to_frame(self.table.frame, self.storage, self.table.schema)
+        return self.model.typed(self.table.frame)
 
     @property
     def withheld(self) -> Any:
         """The rows if they did not pass, and otherwise None."""
         if self.verdict == "pass":
             return None
-        return to_frame(self.table.frame, self.storage, self.table.schema)
+        return self.model.typed(self.table.frame)
 
     def __repr__(self) -> str:
-        lines, rows = closing_lines(self.summary), f"{len(self.table):,} synthetic rows"
+        lines = [*self.notes, *closing_lines(self.summary)]
+        rows = f"{len(self.table):,} synthetic rows"
         if self.file is None:
             where = ".data" if self.verdict == "pass" else ".withheld; do not share them"
             return "\n".join([*lines, f"{rows} are in {where}."])
@@ -103,6 +102,7 @@ def run_synth(
         raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
     opened, inputs = open_checked(data, reading, plan.roles, folder, force)
     model = fit_model(opened.dataset, plan.generator, opened.storage, plan.seed)
+    model.inputs.extend(inputs)
     if folder is None:
         result = _audit(opened, model, model.sample_table(plan.rows, plan.seed), plan)[0]
         return replace(result, inputs=inputs)
@@ -121,8 +121,7 @@ def open_checked(
     data: Any, reading: Mapping[str, Any], roles: Roles, folder: Path | None, force: bool
 ) -> tuple[Input, tuple[Path, ...]]:
     """The input and the files it is read from, once the folder is known to be free to write."""
-    sources = data, reading.get("schema"), reading.get("dictionary")
-    inputs = tuple(Path(source) for source in sources if isinstance(source, str | Path))
+    inputs = files_among(data, reading.get("schema"), reading.get("dictionary"))
     if folder is not None:
         check_output_folder(folder, force=force, inputs=inputs)
     opened = open_input(data, **reading)
@@ -190,7 +189,7 @@ def _audit(
         len(released),
     )
     return (
-        Synthesis(summary, model=model, table=released, storage=opened.storage),
+        Synthesis(summary, model=model, table=released, notes=opened.notes),
         judgement,
         provenance,
     )
@@ -201,7 +200,7 @@ def _on_repeats(rows: int) -> list[str]:
         return []
     return [
         f"{rows:,} input rows repeat another too exactly for chance, so the audit took them for "
-        "the same patient. Repeats weaken the protection of rare values: remove them."
+        "the same patient. Repeats give those patients extra weight: remove them."
     ]
 
 

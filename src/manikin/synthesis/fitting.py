@@ -2,6 +2,8 @@
 
 from typing import cast
 
+import numpy as np
+
 from manikin.encoding.encoder import encode
 from manikin.encoding.learning import Encoding, learn_encoding
 from manikin.files.source import Storage
@@ -55,7 +57,8 @@ def _protections(table: Table, encoding: Encoding) -> list[str]:
             emptied.append(name)
         elif set(table.values[name].levels) - {None, *alphabet.levels}:
             thinned.append(name)
-        if alphabet.has_numbers:
+        numbers = table.values[name].numbers
+        if alphabet.has_numbers and not (alphabet.covers(numbers) | np.isnan(numbers)).all():
             limited.append(name)
     few = f"fewer than {MIN_PATIENTS} patients"
     sentences = {

@@ -1,6 +1,7 @@
 """A fitted model. It holds no real row, and samples after the real data is gone."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,7 @@ import polars as pl
 from manikin.files.frames import to_frame
 from manikin.files.writing import write_table
 from manikin.generators.registry import AnyGenerator
-from manikin.runtime.atomic import atomic_file
+from manikin.runtime.atomic import atomic_file, check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import Table, TableSchema
@@ -23,7 +24,7 @@ from manikin.synthesis.table_model import TableModel
 MAX_ROWS = 10**9
 
 
-class Model(msgspec.Struct, frozen=True, kw_only=True):
+class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     generator: AnyGenerator
     tables: dict[str, TableModel]
 
@@ -39,6 +40,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def schema(self) -> TableSchema:
         return self._table.schema
+
+    @cached_property
+    def inputs(self) -> list[Path]:
+        """Files that it came from, and will not write over. They are not saved with it."""
+        return []
 
     def protections(self) -> list[str]:
         """What was replaced, limited or left out, in words that may be shared."""
@@ -57,8 +63,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
         `where` gives columns a value, a list of values or a (low, high) range, as in
         `{"sex": "F", "age": (40, 65)}`. `balance` names a column whose classes get equal shares.
         """
-        frame = pl.concat(self._chunks(rows, seed, where, balance))
-        return to_frame(frame, self._table.storage, self.schema)
+        return self.typed(pl.concat(self._chunks(rows, seed, where, balance)))
+
+    def typed(self, text: pl.DataFrame) -> Any:
+        """Synthetic text rows as a frame like the input, whose types list no rare category."""
+        return to_frame(text, self._table.storage, self.schema)
 
     def write(
         self,
@@ -70,6 +79,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
         balance: str | None = None,
     ) -> None:
         """Like `sample`, but streams the rows to a file, whose ending picks its format."""
+        check_output_file(Path(path), force=True, inputs=self.inputs)
         chunks = self._chunks(rows, seed, where, balance)
         with atomic_file(Path(path)) as scratch:
             write_table(chunks, scratch, self._table.storage, self.schema)
@@ -78,6 +88,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
         return Table(pl.concat(self._chunks(rows, seed, (), None)), self.schema)
 
     def save(self, path: str | PathLike[str]) -> None:
+        check_output_file(Path(path), force=True, inputs=self.inputs)
         write_archive(self, Path(path))
 
     @property

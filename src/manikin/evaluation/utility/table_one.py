@@ -4,7 +4,7 @@ import numpy as np
 
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.finding import Cell, Finding, NotApplicable
-from manikin.evaluation.masking import safe_range
+from manikin.evaluation.masking import is_few, safe_range
 from manikin.evaluation.pictures import bars, number_text
 from manikin.evaluation.runner import Metric
 from manikin.evaluation.samples import MOST_ROWS, Sample, samples
@@ -80,6 +80,10 @@ def _describe(sample: Sample, position: int) -> tuple[str, str]:
         return "too few patients", "too few patients"
     quartiles = np.quantile(numbers, [0.25, 0.5, 0.75]).clip(*span)
     low, median, high = (number_text(column, quartile) for quartile in quartiles)
+    # Where all but a few share one number, the mean and SD would give those few away.
+    cells = sample.numbers[position]
+    if is_few(~np.isnan(cells) & (cells != np.median(numbers)), sample.patients):
+        return "too few differ", f"{median} [{low}, {high}]"
     mean = number_text(column, numbers.mean())
     factor, unit = _UNITS.get(getattr(column.kind, "scale", ""), (1, ""))
     return f"{mean} ({figure(factor * numbers.std(ddof=1))}{unit})", f"{median} [{low}, {high}]"

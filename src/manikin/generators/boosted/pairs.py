@@ -11,7 +11,7 @@ import numpy as np
 from manikin.encoding.variables import EncodedRows, Symbols
 from manikin.generators.boosted.calibration import sigmoid
 from manikin.generators.boosted.decisions import Taken
-from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Floats, Integers, sum_by
 
 _SWEEPS = 3
@@ -59,7 +59,8 @@ def fit_pair_tables(
     Adds the effects to `log_odds` in place. A table that shows no more than noise is left out.
     """
     tables = [PairTable(one, np.zeros(len(depths) * one.size, np.float32)) for one in groupings]
-    fewest, tiers = MIN_PATIENTS * rows.rows_per_patient, np.minimum(depths // 3, 5)
+    tiers = np.minimum(depths // 3, 5)
+    patients = None if rows.patients is None else rows.patients[taken.rows]
     errors, curvatures = _residuals(taken, log_odds)
     for _ in range(_SWEEPS if len(taken) else 0):
         for table in tables:
@@ -68,7 +69,7 @@ def fit_pair_tables(
             pull = sum_by(cells, errors, len(table.effects)) + curvature * table.effects
             variances = _effect_variances(pull, curvature, tiers, table.grouping.size)
             if variances.any() or table.effects.any():
-                variances *= np.bincount(cells, minlength=len(variances)) >= fewest
+                variances *= count_patients(cells, len(variances), patients) >= MIN_PATIENTS
                 change = (pull * variances / (1 + variances * curvature) - table.effects).clip(
                     -2, 2
                 )

@@ -46,8 +46,8 @@ def find_patient(columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) ->
         if key.header.ends(PATIENT_KEY) or not isinstance(kinds[key.cells.name], Identifier)
     ]
     if certain:
-        best = max(certain, key=lambda key: len(key.filled))
-        return best.cells.name if _repeats(best) else None
+        best = max(filter(_repeats, certain), key=lambda key: len(key.filled), default=None)
+        return None if best is None else best.cells.name
     traits = _Traits.among(columns, kinds)
     for key in numbers:
         if key.header.reads(RECORD_KEY) and _repeats(key) and not traits.deny(key):
