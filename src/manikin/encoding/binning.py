@@ -15,7 +15,7 @@ from manikin.privacy.rounding import roundest_within
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Flags, Floats, Integers
 
-FEWEST_BINS, MOST_BINS = 16, 96
+FEWEST_BINS, MOST_BINS = 16, 64
 _MOST_HOLES = 8
 _ROUND_STEPS = 864 * 10**12  # its divisors are the grids that numbers and times are rounded to
 _HAIR = 1e-3  # of a step

@@ -18,7 +18,8 @@ _SWEEPS = 3
 _MOST_GROUPS = 12
 _FEW_BINS = 16  # so few are not grouped
 _TABLE_EVIDENCE = 1.5  # standard errors by which a table must beat noise
-_CELL_EVIDENCE = 10  # the squared z-score at which one cell stands out by itself
+_FEW_ROWS = 5000  # with no more, it needs one standard error more, lest it memorise patients
+_CELL_EVIDENCE = 12  # the squared z-score at which one cell stands out by itself
 
 
 class Grouping(msgspec.Struct, frozen=True, dict=True):
@@ -61,13 +62,14 @@ def fit_pair_tables(
     tables = [PairTable(one, np.zeros(len(depths) * one.size, np.float32)) for one in groupings]
     tiers = np.minimum(depths // 3, 5)
     patients = None if rows.patients is None else rows.patients[taken.rows]
+    evidence = _TABLE_EVIDENCE + min((_FEW_ROWS / len(rows)) ** 2, 1)
     errors, curvatures = _residuals(taken, log_odds)
     for _ in range(_SWEEPS if len(taken) else 0):
         for table in tables:
             cells = table.grouping.cells(rows.symbols, taken.rows, taken.nodes)
             curvature = sum_by(cells, curvatures, len(table.effects))
             pull = sum_by(cells, errors, len(table.effects)) + curvature * table.effects
-            variances = _effect_variances(pull, curvature, tiers, table.grouping.size)
+            variances = _effect_variances(pull, curvature, tiers, table.grouping.size, evidence)
             if variances.any() or table.effects.any():
                 variances *= count_patients(cells, len(variances), patients) >= MIN_PATIENTS
                 change = (pull * variances / (1 + variances * curvature) - table.effects).clip(
@@ -85,13 +87,15 @@ def _residuals(taken: Taken, log_odds: Floats) -> tuple[Floats, Floats]:
     return (taken.answers - chances).astype(float), (chances * (1 - chances)).astype(float)
 
 
-def _effect_variances(pull: Floats, curvature: Floats, tiers: Integers, groups: int) -> Floats:
+def _effect_variances(
+    pull: Floats, curvature: Floats, tiers: Integers, groups: int, evidence: float
+) -> Floats:
     """A prior variance for each cell: its tier's excess over noise, or its own if it stands out."""
     tiers = np.repeat(tiers, groups)
     trust = 1 / (curvature + 4) ** 2
     excess = np.bincount(tiers, trust * (pull**2 - curvature * (1 - 1 / groups)))
     scale = np.bincount(tiers, trust * curvature**2) + 1e-9
     noise = np.sqrt(np.bincount(tiers, trust**2 * (2 * curvature**2 + curvature)))
-    shared = np.where(excess > _TABLE_EVIDENCE * noise, excess / scale, 0)[tiers]
+    shared = np.where(excess > evidence * noise, excess / scale, 0)[tiers]
     own = (pull**2 - _CELL_EVIDENCE * (curvature + 0.5)) / (curvature + 0.5) ** 2
     return np.maximum(shared, own).clip(0, 25)
