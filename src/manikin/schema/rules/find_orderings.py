@@ -12,7 +12,7 @@ from manikin.schema.rules.syntax import column_text
 TOLERANCE = 0.02
 _GLANCE = 400  # rows that rule out most pairs
 _AT_THE_EDGE = 20
-_MANY_ROWS, _RELATED = 300, 0.3
+_MANY_ROWS, _RELATED = 500, 0.3
 
 
 def find_orderings(evidence: Evidence) -> list[Proposal]:
