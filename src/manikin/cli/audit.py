@@ -83,9 +83,10 @@ def command(
     """
     from manikin.evaluation.comparison import Roles
     from manikin.studies.audit import check_report_folder, run_audit
+    from manikin.studies.inputs import files_read
 
     roles = Roles(**{name: reading.pop(name) for name in ROLES})
-    inputs = (*flags.inputs(real, reading), *filter(None, (synthetic, holdout)))
+    inputs = (*files_read(real, reading), *filter(None, (synthetic, holdout)))
     check_report_folder(output, force, inputs)
     settings: dict[str, Any] = {"policy": policy, "purpose": purpose, "seed": seed}
     audit = run_audit(real, synthetic, holdout, roles=roles, reading=reading, **settings)

@@ -35,11 +35,11 @@ def command(
     from manikin.generators.registry import make_generator
     from manikin.runtime.atomic import check_output_file
     from manikin.runtime.randomness import choose_seed
-    from manikin.studies.inputs import open_input
+    from manikin.studies.inputs import files_read, open_input
     from manikin.synthesis.fitting import fit_model
 
     generator = make_generator(method, options)
-    check_output_file(output, force=force, inputs=flags.inputs(source, reading))
+    check_output_file(output, force=force, inputs=files_read(source, reading))
     opened = open_input(source, **reading)
     if method == "boosted":
         _import_lightgbm_alone()

@@ -22,9 +22,10 @@ def command(source: Path, output: Path | None, force: bool, **reading: Any) -> N
     """
     from manikin.api.models import inspect
     from manikin.runtime.atomic import check_output_file
+    from manikin.studies.inputs import files_read
 
     if output:
-        check_output_file(output, force=force, inputs=options.inputs(source, reading))
+        check_output_file(output, force=force, inputs=files_read(source, reading))
     inspection = inspect(source, **reading)
     if output:
         inspection.save(output)

@@ -81,8 +81,3 @@ def _as_options(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -
     if any("=" not in text for text in texts):
         raise click.BadParameter("write OPTION=VALUE.")
     return dict(text.split("=", 1) for text in texts)
-
-
-def inputs(source: Path, reading: dict[str, Any]) -> list[Path]:
-    """The files that a command reads, and so must not write over."""
-    return [source, *(value for value in reading.values() if isinstance(value, Path))]

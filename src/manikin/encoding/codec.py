@@ -27,7 +27,7 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
     lookup: Lookup | None
     links: list[Link]
     checks: list[str]  # rules that end at this column, and that symbols alone cannot keep
-    follows_calendar: bool = False  # whether a check makes it an earlier date's weekday or month
+    follows_calendar: bool  # whether a check makes it an earlier date's weekday or month
 
     @cached_property
     def link_starts(self) -> Integers:

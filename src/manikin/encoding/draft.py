@@ -127,6 +127,8 @@ class Draft:
                 fine |= np.isin(drawn, codec.alphabet.lows[codec.alphabet.points == 1])
                 fine &= codec.accepts(drawn, allowed[rows])
                 rows = rows[~fine | self._breaks(codec, rows, _as_values(codec, drawn))]
+                if not len(rows):
+                    break
             if link.offsets:
                 self._good[rows] = False
         self._good &= np.isnan(numbers) | codec.accepts(numbers, allowed)

@@ -36,8 +36,7 @@ def learn_encoding(table: Table, seed: int) -> Encoding:
     rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
     patients = holders(table)
     values, alphabets = _protect(table, patients, rules, seed)
-    needs = _needs(list(filter(None, rules.values())), alphabets)
-    order = drawing_order(_fuller_first(table, list(rules)), needs)
+    order = drawing_order(table, rules, alphabets)
     alphabets = {name: alphabets[name] for name in order}
     plan = _Plan(
         LinkSearch(values, table.schema.columns, alphabets, patients, stream(seed, "links"))
@@ -46,36 +45,6 @@ def learn_encoding(table: Table, seed: int) -> Encoding:
         plan.keep(rule, found)
     plan.network.look_ahead()
     return Encoding([plan.codec(name, order[:place]) for place, name in enumerate(order)], values)
-
-
-def _fuller_first(table: Table, rules: list[str]) -> list[str]:
-    """The columns, with a date that few have, such as a death's, after those that it follows."""
-    names, empty = list(table.schema.columns), table.frame.null_count().row(0, named=True)
-    for earlier, later in (pair for rule in rules for pair in orderings(rule)):
-        kind = table.schema.columns[later]
-        sparse = isinstance(kind, Measured) and kind.scale == "instant"
-        if sparse and empty[later] - empty[earlier] > len(table) / 2:
-            place = max(names.index(earlier), names.index(later))
-            names.remove(later)
-            names.insert(place, later)
-    return names
-
-
-def _needs(found: list[Dependence], alphabets: Mapping[str, Alphabet]) -> dict[str, list[str]]:
-    """The columns that must come before each. Where symbols settle a rule, either order does."""
-    computed = {one.column for one in found if one.form == "formula"}
-    needs: dict[str, list[str]] = {name: [] for name in alphabets}
-    for one in found:
-        exact = all(alphabets[name].is_exact for name in (one.column, *one.inputs))
-        by_piece = one.form == "lookup" and not exact
-        if one.form in ("formula", "calendar") or by_piece or computed.intersection(one.inputs):
-            needs[one.column] += one.inputs
-    # Of two columns that determine each other, the table's first goes first.
-    place = {name: position for position, name in enumerate(alphabets)}
-    return {
-        name: [one for one in needed if name not in needs[one] or place[one] < place[name]]
-        for name, needed in needs.items()
-    }
 
 
 def _protect(

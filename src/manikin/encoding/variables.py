@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from manikin.runtime.arrays import Flags, Floats, Integers
 
-MAX_SYMBOLS = 256
-
 Symbols: TypeAlias = NDArray[np.uint8]
 # One set of symbols a row, as bits in 64-bit words.
 SymbolSets: TypeAlias = NDArray[np.uint64]

@@ -1,5 +1,6 @@
 """From what the user hands over to a dataset: read it, infer its kinds and find its rules."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -31,7 +32,9 @@ class Input:
     files: tuple[Path, ...]  # all that were read, and so must not be written over
 
 
-def files_among(*given: object) -> tuple[Path, ...]:
+def files_read(data: Any, reading: Mapping[str, Any]) -> tuple[Path, ...]:
+    """The files that `open_input(data, **reading)` reads."""
+    given = data, reading.get("schema"), reading.get("dictionary")
     return tuple(Path(one) for one in given if isinstance(one, str | PathLike))
 
 
@@ -82,7 +85,7 @@ def open_input(
         source.storage,
         path,
         (*source.notes, *notes),
-        files_among(data, schema, dictionary),
+        files_read(data, {"schema": schema, "dictionary": dictionary}),
     )
 
 

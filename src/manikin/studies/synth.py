@@ -23,7 +23,7 @@ from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import Table
 from manikin.studies.audit import QUALITY_METRICS, Audit
-from manikin.studies.inputs import Input, files_among, open_input, read_source
+from manikin.studies.inputs import Input, files_read, open_input, read_source
 from manikin.studies.matching import Match
 from manikin.studies.roles import check_roles
 from manikin.studies.synth_splits import AuditFits
@@ -121,7 +121,7 @@ def open_checked(
     data: Any, reading: Mapping[str, Any], roles: Roles, folder: Path | None, force: bool
 ) -> tuple[Input, tuple[Path, ...]]:
     """The input and the files it is read from, once the folder is known to be free to write."""
-    inputs = files_among(data, reading.get("schema"), reading.get("dictionary"))
+    inputs = files_read(data, reading)
     if folder is not None:
         check_output_folder(folder, force=force, inputs=inputs)
     opened = open_input(data, **reading)

@@ -67,6 +67,12 @@ class Decisions(msgspec.Struct, frozen=True, dict=True):
                 answers[both] = decide(rows[both], nodes[both])
             nodes = self.children.ravel()[2 * nodes + answers]
 
+    def contrasts(self, counts: Integers, figures: Floats) -> Floats:
+        """By node: the mean of the symbols' figures on its yes side, less that on its no side."""
+        weights = self.sides * (counts + 0.01)
+        means = weights @ figures / weights.sum(axis=2, keepdims=True)
+        return means[:, 1] - means[:, 0]
+
     def taken_by(self, rows: Integers, symbols: Symbols, allowed: SymbolSets | None) -> Taken:
         levels = [(rows[:0], rows[:0], np.zeros(0, bool))]
 

@@ -69,12 +69,10 @@ class Learner:
         taken: Taken,
     ) -> Baseline:
         """Gives each decision a line on the scores, in the direction that parts its two sides."""
-        weights = decisions.sides * (counts + 0.01)
-        means = weights @ regression.loadings / weights.sum(axis=2, keepdims=True)
-        contrasts = (means[:, 1] - means[:, 0]).astype(np.float32)
+        contrasts = decisions.contrasts(counts, regression.loadings).astype(np.float32)
         leanings = np.einsum("ij,ij->i", scores.take(taken.rows, 0), contrasts.take(taken.nodes, 0))
         intercepts, slopes = fit_lines(taken, leanings, len(decisions))
-        shares = weights.sum(axis=(1, 2)) / (counts + 0.01).sum()
+        shares = (decisions.sides * (counts + 0.01)).sum(axis=(1, 2)) / (counts + 0.01).sum()
         relevant = regression.ranking[: self.predictors]
         return Baseline(
             trend=regression.trend,

@@ -116,17 +116,14 @@ def fit_moments(
 
 def _teams(variable: Variable, counts: Integers, decisions: Decisions) -> tuple[Integers, Floats]:
     """Each node's team and reach."""
-    weights = decisions.sides * (counts + 0.01)
-    means = weights @ np.nan_to_num(variable.positions) / weights.sum(axis=2)
+    gaps = decisions.contrasts(counts, np.nan_to_num(variable.positions)[:, None])[:, 0]
     members = decisions.sides.any(axis=1)
     on_scale = ~(members & ~variable.ordered).any(axis=1)
     # A node's depth is the number of nodes that hold all its symbols.
     held = members.astype(float)
     depths = (held @ held.T == held.sum(axis=1)).sum(axis=0)
     names = np.where(on_scale, -depths, np.arange(len(decisions)))
-    return np.unique(names, return_inverse=True)[1], np.where(
-        on_scale, means[:, 1] - means[:, 0], 1
-    )
+    return np.unique(names, return_inverse=True)[1], np.where(on_scale, gaps, 1)
 
 
 def _table(variable: Variable, counts: Integers) -> Floats:
