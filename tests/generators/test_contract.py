@@ -17,7 +17,7 @@ class PlainCanvas:
     def __init__(self, context, variables):
         self.wanted, self.representative, self.filled = len(context), False, 1
         self.symbols = np.zeros((variables, len(context)), np.uint8)
-        self.symbols[0] = context
+        self.symbols[0], self.origins = context, np.arange(len(context))
 
     def __len__(self):
         return self.wanted

@@ -36,6 +36,7 @@ class Draft:
         self.wanted, self.representative = wanted, not conditions
         self._codecs = {codec.name: codec for codec in codecs}
         self.symbols = np.zeros((sum(1 + bool(codec.links) for codec in codecs), rows), np.uint8)
+        self.origins: Integers = np.arange(rows)
         self._filled = 0
         self._column_symbols: dict[str, Symbols] = {}
         self._values: dict[str, Values] = {}
@@ -178,6 +179,7 @@ class Draft:
     def _drop_lost_rows(self) -> None:
         rows = np.flatnonzero(self._good)
         self.symbols, self._good = self.symbols.take(rows, axis=1), self._good[rows]
+        self.origins = self.origins[rows]
         self._column_symbols = {name: kept[rows] for name, kept in self._column_symbols.items()}
         self._values = {name: cells.take(rows) for name, cells in self._values.items()}
 

@@ -58,10 +58,11 @@ class EncodedRows:
 class Canvas(Protocol):
     """New rows, which a generator fills one variable at a time, in order.
 
-    Rows may be dropped at each `put`, so a generator keeps nothing by row between two.
+    Rows may be dropped at each `put`. What a generator keeps by row, it looks up by `origins`.
     """
 
     symbols: Symbols  # variables by rows, filled as far as the last `put`
+    origins: Integers  # where each row stood before any was dropped
     wanted: int  # the size of the whole sample, of which these rows may be a part
     representative: bool  # whether they stand for all patients, and not for a chosen group
 
