@@ -1,7 +1,7 @@
 """A dataset is tables and their schemas. One table is the simple case."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import msgspec
@@ -12,6 +12,7 @@ from manikin.runtime.arrays import Flags, Integers
 from manikin.schema.kinds import AnyKind
 from manikin.schema.kinds.base import Learned
 from manikin.schema.rules.rule import Rule
+from manikin.schema.structure import Place
 from manikin.schema.values import Values
 
 FILLED = "filled"
@@ -96,6 +97,8 @@ class Table:
 class Dataset:
     tables: Mapping[str, Table]
     describes_real_people: bool = True
+    # Of linked tables, parents first. Empty for a lone table.
+    places: Mapping[str, Place] = field(default_factory=dict)
 
     @property
     def table(self) -> Table:

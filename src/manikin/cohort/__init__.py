@@ -1,0 +1,1 @@
+"""Cohorts from published figures, and clinicians' ratings of them."""

@@ -1,0 +1,1 @@
+"""Real tables, notes and images, without the person in them."""
