@@ -5,7 +5,7 @@ known only as a stretch: a count, spread over a grid between two round limits.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -93,6 +93,19 @@ def learn_bins(
     edges = _edges(column, starts, cuts, step)
     limits = np.concatenate([[low], edges, [high + step]])
     return _describe(column, shared, starts, limits, step, scale)
+
+
+def learn_open_bins(
+    numbers: Floats, step: float, scale: str = "number", cuts: Sequence[float] = ()
+) -> Bins | None:
+    """For rows that describe nobody: the whole range is kept, and so is each of a few numbers."""
+    known = numbers[np.isfinite(numbers)]
+    if len(np.unique(known)) <= MOST_BINS:
+        bins = learn_bins(np.repeat(known, MIN_PATIENTS), None, step, scale, cuts)
+        return bins and replace(bins, counts=bins.counts // MIN_PATIENTS)
+    # An extreme that five rows share is kept as it is.
+    outside = np.repeat([known.min(), known.max()], MIN_PATIENTS - 1)
+    return learn_bins(np.append(known, outside), None, step, scale, cuts)
 
 
 def _protected_range(column: _Sorted, shared: Flags, step: float) -> tuple[float, float]:

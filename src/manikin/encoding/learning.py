@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manikin.encoding.alphabet import Alphabet, build_alphabet
-from manikin.encoding.binning import learn_bins
+from manikin.encoding.binning import learn_bins, learn_open_bins
 from manikin.encoding.codec import ColumnCodec
 from manikin.encoding.constraints import Network, cuts_for
 from manikin.encoding.holders import holders
@@ -20,7 +20,7 @@ from manikin.runtime.errors import ManikinError
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.randomness import stream
 from manikin.schema.dataset import Table
-from manikin.schema.kinds.base import Labelled, Measured
+from manikin.schema.kinds.base import Labelled, Measured, Replaced
 from manikin.schema.rules.forms import Dependence, dependence, orderings
 from manikin.schema.rules.syntax import columns_in, parse
 from manikin.schema.values import Values
@@ -32,10 +32,11 @@ class Encoding:
     values: Mapping[str, Values]  # the real cells, without their rare labels
 
 
-def learn_encoding(table: Table, seed: int) -> Encoding:
+def learn_encoding(table: Table, seed: int, *, real_people: bool = True) -> Encoding:
+    """Without `real_people` there is nobody to protect, so rare labels and extremes are kept."""
     rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
     patients = holders(table)
-    values, alphabets = _protect(table, patients, rules, seed)
+    values, alphabets = _alphabets(table, patients, rules, real_people, seed)
     order = drawing_order(table, rules, alphabets)
     alphabets = {name: alphabets[name] for name in order}
     plan = _Plan(
@@ -47,8 +48,12 @@ def learn_encoding(table: Table, seed: int) -> Encoding:
     return Encoding([plan.codec(name, order[:place]) for place, name in enumerate(order)], values)
 
 
-def _protect(
-    table: Table, patients: Integers | None, rules: Mapping[str, Dependence | None], seed: int
+def _alphabets(
+    table: Table,
+    patients: Integers | None,
+    rules: Mapping[str, Dependence | None],
+    real_people: bool,
+    seed: int,
 ) -> tuple[dict[str, Values], dict[str, Alphabet]]:
     kinds = table.schema.columns
     cuts = cuts_for(rules, kinds)
@@ -62,7 +67,15 @@ def _protect(
             bins = learn_bins(cells.numbers, patients, kind.step, kind.scale, cuts[name])
         return cells, build_alphabet(cells, bins, stream(seed, f"counts {name}"))
 
-    done = dict(zip(kinds, parallel_map(protect, kinds), strict=True))
+    def keep(name: str) -> tuple[Values, Alphabet]:
+        kind, cells, bins = kinds[name], table.values[name], None
+        if isinstance(kind, Replaced):
+            return protect(name)
+        if isinstance(kind, Measured):
+            bins = learn_open_bins(cells.numbers, kind.step, kind.scale, cuts[name])
+        return cells, build_alphabet(cells, bins, stream(seed, f"counts {name}"))
+
+    done = dict(zip(kinds, parallel_map(protect if real_people else keep, kinds), strict=True))
     return {name: done[name][0] for name in kinds}, {name: done[name][1] for name in kinds}
 
 
