@@ -51,7 +51,7 @@ def test_planted_values_reach_neither_model_nor_output(tmp_path):
 def test_chunks_are_streamed_and_their_identifiers_unique(monkeypatch, tmp_path):
     monkeypatch.setattr(table_model, "CHUNK_ROWS", 100)
     model = manikin.fit(clinic(300).select("age").with_row_index("patient_id", 1), seed=1)
-    chunks = model.tables["table"].chunks(10**9, 1, [{}])
+    chunks = model.body.chunks(10**9, 1, [{}])
     assert len(next(chunks)) == 100
     chunks.close()
     model.write(tmp_path / "rows.csv", 1050, seed=1)

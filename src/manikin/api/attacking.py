@@ -7,16 +7,16 @@ from typing import Any
 
 from manikin.api.auditing import as_names
 from manikin.evaluation.policy import DEFAULT_POLICY, load_policy
-from manikin.generators.registry import make_generator
 from manikin.runtime.randomness import choose_seed
 from manikin.studies.attack import MethodAudit, Threat, run_attack
+from manikin.studies.choosing import Choice
 
 
 def attack(
     data: Any,
     output: str | PathLike[str] | None = None,
     *,
-    method: str = "boosted",
+    method: str | None = None,
     options: Mapping[str, object] | None = None,
     models: int = 100,
     rows: int | None = None,
@@ -35,7 +35,7 @@ def attack(
     `patient`, `sheet`, `dictionary` and `encoding`, as `fit` does.
     """
     threat = Threat(
-        generator=make_generator(method, options or {}),
+        choice=Choice(method, options or {}),
         policy=load_policy(str(policy)),
         seed=choose_seed(seed),
         knowledge=knowledge,

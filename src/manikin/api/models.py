@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
-from manikin.generators.registry import make_generator
 from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import TableSchema
+from manikin.studies.choosing import Choice
 from manikin.studies.inputs import open_input
 from manikin.studies.inspection import Inspection, describe
 from manikin.synthesis.fitting import fit_model
@@ -16,7 +16,7 @@ from manikin.synthesis.model import Model
 def fit(
     data: Any,
     *,
-    method: str = "boosted",
+    method: str | None = None,
     options: Mapping[str, object] | None = None,
     seed: int | None = None,
     schema: str | PathLike[str] | TableSchema | None = None,
@@ -26,11 +26,11 @@ def fit(
     encoding: str | None = None,
 ) -> Model:
     """Learn from every row of `data`: a path, or a Polars or pandas frame."""
-    generator, seed = make_generator(method, options or {}), choose_seed(seed)
+    choice, seed = Choice(method, options or {}), choose_seed(seed)
     opened = open_input(
         data, schema=schema, patient=patient, sheet=sheet, dictionary=dictionary, encoding=encoding
     )
-    model = fit_model(opened.dataset, generator, opened.storage, seed)
+    model = fit_model(opened.dataset, choice.generator(opened.dataset), opened.storages, seed)
     model.inputs.extend(opened.files)
     return model
 

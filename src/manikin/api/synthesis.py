@@ -8,8 +8,8 @@ from typing import Any
 from manikin.api.auditing import as_names
 from manikin.evaluation.comparison import Roles
 from manikin.evaluation.policy import DEFAULT_POLICY, DEFAULT_PURPOSE, load_policy
-from manikin.generators.registry import make_generator
 from manikin.runtime.randomness import choose_seed
+from manikin.studies.choosing import Choice
 from manikin.studies.synth import Plan, Synthesis, run_synth
 
 
@@ -18,7 +18,7 @@ def synthesize(
     output: str | PathLike[str] | None = None,
     *,
     rows: int | None = None,
-    method: str = "boosted",
+    method: str | None = None,
     options: Mapping[str, object] | None = None,
     seed: int | None = None,
     policy: str | PathLike[str] = DEFAULT_POLICY,
@@ -42,7 +42,7 @@ def synthesize(
     """
     named = map(as_names, (keys, covariates))
     plan = Plan(
-        generator=make_generator(method, options or {}),
+        choice=Choice(method, options or {}, purpose),
         policy=load_policy(str(policy)),
         purpose=purpose,
         seed=choose_seed(seed),

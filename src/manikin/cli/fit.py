@@ -20,7 +20,7 @@ def command(
     source: Path,
     output: Path,
     force: bool,
-    method: str,
+    method: str | None,
     options: dict[str, str],
     seed: int | None,
     **reading: Any,
@@ -32,18 +32,19 @@ def command(
       manikin fit patients.csv -o patients.model
       manikin fit visits.sav -o visits.model --patient mrn --seed 1
     """
-    from manikin.generators.registry import make_generator
     from manikin.runtime.atomic import check_output_file
     from manikin.runtime.randomness import choose_seed
+    from manikin.studies.choosing import Choice
     from manikin.studies.inputs import files_read, open_input
     from manikin.synthesis.fitting import fit_model
 
-    generator = make_generator(method, options)
+    choice = Choice(method, options)
     check_output_file(output, force=force, inputs=files_read(source, reading))
     opened = open_input(source, **reading)
-    if method == "boosted":
+    generator = choice.generator(opened.dataset)
+    if generator.name == "boosted":
         _import_lightgbm_alone()
-    model = fit_model(opened.dataset, generator, opened.storage, choose_seed(seed))
+    model = fit_model(opened.dataset, generator, opened.storages, choose_seed(seed))
     model.save(output)
     columns, rules = len(model.schema.columns), len(model.schema.rules)
     click.echo(f"Learned from {model.rows:,} patients (columns: {columns}, rules: {rules}).")

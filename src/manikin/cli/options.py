@@ -52,9 +52,8 @@ def method(command: Command) -> Command:
     return together(
         click.option(
             "--method",
-            default="boosted",
             metavar="NAME",
-            help="boosted (the default), cart or independent.",
+            help="Default: the one that suits the data and the purpose, as a rule boosted.",
         ),
         click.option(
             "--set",

@@ -37,5 +37,5 @@ def write_table(
 def _at_least_one(chunks: Iterable[pl.DataFrame], schema: TableSchema) -> Iterator[pl.DataFrame]:
     """A table of no rows still has its header."""
     remaining = iter(chunks)
-    yield next(remaining, pl.DataFrame(schema=dict.fromkeys(schema.columns, pl.String)))
+    yield next(remaining, schema.empty())
     yield from remaining

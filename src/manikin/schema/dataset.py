@@ -16,12 +16,17 @@ from manikin.schema.structure import Place
 from manikin.schema.values import Values
 
 FILLED = "filled"
+# A file's name may itself identify someone, so a lone table is never named after it.
+LONE_TABLE = "table"
 
 
 class TableSchema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     columns: dict[str, AnyKind]
     patient: str | None = None  # the column that tells whose row it is
     rules: tuple[Rule, ...] = ()
+
+    def empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
 
 
 class ValuesByColumn(Mapping[str, Values]):

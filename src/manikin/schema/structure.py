@@ -8,6 +8,9 @@ import msgspec
 # dictionary: rows that describe no patient, such as the titles of codes.
 Treatment = Literal["patients", "events", "dictionary", "left out"]
 
+# Added to a table that names its patient only through a parent, and never written.
+ADDED_PATIENT = "(patient)"
+
 
 class Relation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Columns whose values name a row of another table."""

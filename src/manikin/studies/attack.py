@@ -22,6 +22,7 @@ from manikin.runtime.atomic import atomic_folder
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.schema.dataset import Table
 from manikin.studies.audit import Audit, check_report_folder
+from manikin.studies.choosing import Choice
 from manikin.studies.inputs import Input
 from manikin.studies.synth import about_input, method_settings, open_checked
 from manikin.synthesis.fitting import fit_model
@@ -39,7 +40,7 @@ _MEANING = {
 
 @dataclass(frozen=True, kw_only=True)
 class Threat:
-    generator: AnyGenerator
+    choice: Choice
     policy: Policy
     seed: int
     knowledge: str  # the attacker whom the verdict is about
@@ -89,17 +90,17 @@ def run_attack(
     if table.patient_count < (fewest := 2 * (_FEWEST_PATIENTS + EACH_GROUP)):
         raise ManikinError(f"Shadow attacks need at least {fewest} patients. Give more rows.")
     cast = choose_cast(table, threat.sensitive, threat.seed)
-    patients = _patients_each(cast, threat)
+    patients, generator = _patients_each(cast, threat), threat.choice.generator(opened.dataset)
 
     def learn(part: Table, seed: int) -> Shadow:
         dataset = replace(opened.dataset, tables=dict.fromkeys(opened.dataset.tables, part))
-        model = fit_model(dataset, threat.generator, opened.storage, seed)
-        (saved,) = model.tables.values()
+        model = fit_model(dataset, generator, opened.storages, seed)
+        saved = model.body
         return Shadow(model.sample_table, {codec.name: codec.alphabet for codec in saved.codecs})
 
     runs = play(cast, learn, threat.models, patients, threat.knows_others, threat.seed)
     findings = shadow_findings(list(all_guesses(runs, cast)), cast.secret)
-    result = MethodAudit(_summary(opened, threat, cast, findings, patients), inputs)
+    result = MethodAudit(_summary(opened, threat, generator, cast, findings, patients), inputs)
     if folder is not None:
         with atomic_folder(folder) as fresh:
             write_report(result.summary, fresh, pdf)
@@ -119,7 +120,12 @@ def _patients_each(cast: Cast, threat: Threat) -> int:
 
 
 def _summary(
-    opened: Input, threat: Threat, cast: Cast, findings: list[Finding], patients: int
+    opened: Input,
+    threat: Threat,
+    generator: AnyGenerator,
+    cast: Cast,
+    findings: list[Finding],
+    patients: int,
 ) -> Summary:
     table, judged = opened.dataset.table, [f"shadow_{goal}_{threat.knowledge}" for goal in GOALS]
     judgement = judge_method(findings, threat.policy, judged, threat.models)
@@ -141,7 +147,7 @@ def _summary(
         manikin=version("manikin"),
         date=date.today().isoformat(),
         title="Shadow-model attacks",
-        subject=f"{threat.models:,} models of the method {threat.generator.name}, each learned "
+        subject=f"{threat.models:,} models of the method {generator.name}, each learned "
         f"from {patients:,} patients.",
         meaning=f"{_MEANING[judgement.verdict]} {attacker}",
         verdict=judgement.verdict,
@@ -152,7 +158,7 @@ def _summary(
         advice=judgement.advice,
         worst=(*judged, f"epsilon_{threat.knowledge}"),
         tables={"real": Size(len(table), table.patient_count)},
-        about={**about_input(opened, threat.seed), **method_settings(threat.generator)},
+        about={**about_input(opened, threat.seed), **method_settings(generator)},
         notes=tuple(notes),
         findings=judgement.findings,
         variables=(),

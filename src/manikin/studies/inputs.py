@@ -12,24 +12,27 @@ from manikin.files.frames import from_frame
 from manikin.files.reading import read_table
 from manikin.files.source import Source, Storage
 from manikin.runtime.errors import unknown
-from manikin.schema.dataset import Dataset, Table, TableSchema
+from manikin.schema.dataset import LONE_TABLE, Dataset, Table, TableSchema
 from manikin.schema.inference import infer_schema
 from manikin.schema.rules.check import doubts
 from manikin.schema.rules.discovery import discover_rules
 from manikin.schema.toml import SchemaFile, read_schema
 
-# A file's name may itself identify someone, so a lone table is never named after it.
-_TABLE_NAME = "table"
 _OFTEN_BLANK = 0.2
 
 
 @dataclass(frozen=True)
 class Input:
     dataset: Dataset
-    storage: Storage
+    storages: Mapping[str, Storage]  # by table
     path: Path | None
     notes: tuple[str, ...]
     files: tuple[Path, ...]  # all that were read, and so must not be written over
+
+    @property
+    def storage(self) -> Storage:
+        """That of a lone table."""
+        return self.storages[LONE_TABLE]
 
 
 def files_read(data: Any, reading: Mapping[str, Any]) -> tuple[Path, ...]:
@@ -81,8 +84,8 @@ def open_input(
     table = table.with_rules(rules)
     path = Path(data) if isinstance(data, str | PathLike) else None
     return Input(
-        Dataset({_TABLE_NAME: table}),
-        source.storage,
+        Dataset({LONE_TABLE: table}),
+        {LONE_TABLE: source.storage},
         path,
         (*source.notes, *notes),
         files_read(data, {"schema": schema, "dictionary": dictionary}),

@@ -23,6 +23,7 @@ from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import Table
 from manikin.studies.audit import QUALITY_METRICS, Audit
+from manikin.studies.choosing import Choice
 from manikin.studies.inputs import Input, files_read, open_input, read_source
 from manikin.studies.matching import Match
 from manikin.studies.roles import check_roles
@@ -33,7 +34,7 @@ from manikin.synthesis.model import Model
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    generator: AnyGenerator
+    choice: Choice
     policy: Policy
     purpose: str
     seed: int
@@ -41,15 +42,14 @@ class Plan:
     rows: int | None = None
     origin: str = ""
 
-    @property
-    def settings(self) -> dict[str, str]:
+    def settings(self, generator: AnyGenerator) -> dict[str, str]:
         """Those that may be shared, so not the seed."""
         roles = {
             role.capitalize(): names if isinstance(names, str) else ", ".join(names)
             for role, names in asdict(self.roles).items()
             if names
         }
-        return method_settings(self.generator) | roles
+        return method_settings(generator) | roles
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -101,7 +101,8 @@ def run_synth(
     if plan.purpose == "ml" and plan.roles.target is None:
         raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
     opened, inputs = open_checked(data, reading, plan.roles, folder, force)
-    model = fit_model(opened.dataset, plan.generator, opened.storage, plan.seed)
+    generator = plan.choice.generator(opened.dataset)
+    model = fit_model(opened.dataset, generator, opened.storages, plan.seed)
     model.inputs.extend(inputs)
     if folder is None:
         result = _audit(opened, model, model.sample_table(plan.rows, plan.seed), plan)[0]
@@ -160,7 +161,7 @@ def _audit(
     real = opened.dataset.table
     final = Comparison(real, released, None, plan.roles, plan.seed)
     people = same_people(real)
-    fits = AuditFits(opened, plan.generator, final, people)
+    fits = AuditFits(opened, model.generator, final, people)
     splits = fits.make(range(split_count(real, people)))
     audited = splits or [final]
     privacy, count = settle_privacy(audited, fits.make, plan.policy)
@@ -173,7 +174,7 @@ def _audit(
     repeats = _on_repeats(real.patient_count - int(people.max()) - 1)
     if judgement.privacy != "pass":
         judgement = structs.replace(judgement, advice=(*repeats, *judgement.advice))
-    about = {**about_input(opened, plan.seed), **plan.settings}
+    about = {**about_input(opened, plan.seed), **plan.settings(model.generator)}
     if file is not None:
         about |= {"Synthetic table": file.name, "Synthetic SHA-256": file_hash(file)}
     about["notes"] = [*opened.notes, *repeats, *model.protections()]
@@ -183,7 +184,7 @@ def _audit(
         plan.origin,
         real.patient_count,
         real.schema,
-        {**plan.settings, "Policy": judgement.policy, "Purpose": plan.purpose},
+        {**plan.settings(model.generator), "Policy": judgement.policy, "Purpose": plan.purpose},
         model.protections(),
         count if splits else 0,
         len(released),

@@ -37,7 +37,7 @@ class AuditFits:
         seed = derive_seed(final.seed, "split", number)
         train, holdout = split_patients(final.real, self.people, stream(seed, "patients"))
         part = replace(dataset, tables=dict.fromkeys(dataset.tables, train))
-        model = fit_model(part, self.generator, self.opened.storage, seed)
+        model = fit_model(part, self.generator, self.opened.storages, seed)
 
         def against(rows: int, step: str) -> Comparison:
             synthetic = model.sample_table(rows, derive_seed(seed, step))

@@ -26,6 +26,13 @@ class ConditionReader:
     def __init__(self, kinds: Mapping[str, Kind], alphabets: Mapping[str, Alphabet]) -> None:
         self._kinds, self._alphabets = kinds, alphabets
 
+    def groups(self, where: Where, balance: str | None) -> list[Conditions]:
+        """The conditions of each group of rows that is to have an equal share."""
+        conditions = self.where(where)
+        if balance in conditions:
+            raise ManikinError(f"{balance!r} is both balanced and chosen by. Do one or the other.")
+        return [conditions | one for one in self.classes(balance)] if balance else [conditions]
+
     def where(self, where: Where) -> Conditions:
         """Several values for one column are alternatives. Everything else must all hold."""
         choices: dict[str, list[str]] = {}

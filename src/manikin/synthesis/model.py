@@ -5,28 +5,31 @@ from functools import cached_property
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import polars as pl
 
+from manikin.files.form import Form
 from manikin.files.frames import to_frame
 from manikin.files.writing import write_table
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.atomic import atomic_file, check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
-from manikin.schema.dataset import Table, TableSchema
+from manikin.schema.dataset import LONE_TABLE, Dataset, Table, TableSchema
 from manikin.synthesis.archive import read_archive, write_archive
 from manikin.synthesis.conditions import Where
 from manikin.synthesis.table_model import TableModel
+
+AnyBody: TypeAlias = TableModel
 
 MAX_ROWS = 10**9
 
 
 class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     generator: AnyGenerator
-    tables: dict[str, TableModel]
+    body: AnyBody
 
     def __repr__(self) -> str:
         columns = len(self.schema.columns)
@@ -35,11 +38,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     @property
     def rows(self) -> int:
         """How many patients it learned from, which is how many rows it gives by default."""
-        return self._table.rows
+        return self.body.rows
 
     @property
     def schema(self) -> TableSchema:
-        return self._table.schema
+        return self._form.schema
 
     @cached_property
     def inputs(self) -> list[Path]:
@@ -48,7 +51,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def protections(self) -> list[str]:
         """What was replaced, limited or left out, in words that may be shared."""
-        return list(self._table.protections)
+        return list(self.body.protections)
 
     def sample(
         self,
@@ -67,7 +70,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def typed(self, text: pl.DataFrame) -> Any:
         """Synthetic text rows as a frame like the input, whose types list no rare category."""
-        return to_frame(text, self._table.storage, self.schema)
+        return to_frame(text, self._form.storage, self.schema)
 
     def write(
         self,
@@ -82,32 +85,33 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         check_output_file(Path(path), force=True, inputs=self.inputs)
         chunks = self._chunks(rows, seed, where, balance)
         with atomic_file(Path(path)) as scratch:
-            write_table(chunks, scratch, self._table.storage, self.schema)
+            write_table(chunks, scratch, self._form.storage, self.schema)
 
     def sample_table(self, rows: int | None, seed: int) -> Table:
-        return Table(pl.concat(self._chunks(rows, seed, (), None)), self.schema)
+        return self.sample_dataset(rows, seed).table
+
+    def sample_dataset(self, rows: int | None, seed: int) -> Dataset:
+        return self.body.dataset(self._checked(rows), seed)
 
     def save(self, path: str | PathLike[str]) -> None:
         check_output_file(Path(path), force=True, inputs=self.inputs)
         write_archive(self, Path(path))
 
     @property
-    def _table(self) -> TableModel:
-        (table,) = self.tables.values()
-        return table
+    def _form(self) -> Form:
+        return next(iter(self.body.forms().values()))
+
+    def _checked(self, rows: int | None) -> int:
+        rows = self.rows if rows is None else rows
+        if not isinstance(rows, Integral) or not 1 <= rows <= MAX_ROWS:
+            raise ManikinError(f"Cannot sample {rows!r} rows. Give an integer, 1 to {MAX_ROWS:,}.")
+        return rows
 
     def _chunks(
         self, rows: int | None, seed: int | None, where: Where, balance: str | None
     ) -> Iterator[pl.DataFrame]:
-        rows = self.rows if rows is None else rows
-        if not isinstance(rows, Integral) or not 1 <= rows <= MAX_ROWS:
-            raise ManikinError(f"Cannot sample {rows!r} rows. Give an integer, 1 to {MAX_ROWS:,}.")
-        reader = self._table.conditions
-        conditions = reader.where(where)
-        if balance in conditions:
-            raise ManikinError(f"{balance!r} is both balanced and chosen by. Do one or the other.")
-        groups = [conditions | one for one in reader.classes(balance)] if balance else [conditions]
-        return self._table.chunks(rows, choose_seed(seed), groups)
+        batches = self.body.batches(self._checked(rows), choose_seed(seed), where, balance)
+        return (batch[LONE_TABLE] for batch in batches)
 
 
 def load(path: str | PathLike[str]) -> Model:

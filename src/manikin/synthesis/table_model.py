@@ -3,23 +3,24 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from manikin.encoding.codec import ColumnCodec
 from manikin.encoding.draft import Draft
+from manikin.files.form import Form
 from manikin.files.source import Storage
 from manikin.generators.registry import AnyFitted
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.parallel import parallel_map, worker_count
 from manikin.runtime.progress import report
 from manikin.runtime.randomness import derive_seed, stream
-from manikin.schema.dataset import FILLED, TableSchema
+from manikin.schema.dataset import FILLED, LONE_TABLE, TableSchema
 from manikin.schema.kinds import AnyInventor
 from manikin.schema.kinds.base import Learned
 from manikin.schema.values import Values
-from manikin.synthesis.conditions import ConditionReader, Conditions
+from manikin.synthesis.body import Batch, Body
+from manikin.synthesis.conditions import ConditionReader, Conditions, Where
 
 CHUNK_ROWS = 2**14
 _LARGEST_DRAFT = 2**16
@@ -27,19 +28,24 @@ _MOST_DRAWS_A_ROW = 200_000
 _FEWEST_DRAWS = 2_000_000  # before a request is given up as impossible
 
 
-class TableModel(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+class TableModel(Body, frozen=True, kw_only=True, tag="table"):
     schema: TableSchema
     storage: Storage
-    rows: int
     codecs: list[ColumnCodec]
     inventors: dict[str, AnyInventor]
     fitted: AnyFitted
-    protections: list[str]
 
     @cached_property
     def conditions(self) -> ConditionReader:
         alphabets = {codec.name: codec.alphabet for codec in self.codecs}
         return ConditionReader(self.schema.columns, alphabets)
+
+    def forms(self) -> dict[str, Form]:
+        return {LONE_TABLE: Form(self.schema, self.storage)}
+
+    def batches(self, rows: int, seed: int, where: Where, balance: str | None) -> Iterator[Batch]:
+        groups = self.conditions.groups(where, balance)
+        return ({LONE_TABLE: frame} for frame in self.chunks(rows, seed, groups))
 
     def chunks(self, rows: int, seed: int, groups: Sequence[Conditions]) -> Iterator[pl.DataFrame]:
         """Text rows, shared equally between the groups. Only a few chunks are held at a time."""
