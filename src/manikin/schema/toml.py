@@ -17,6 +17,8 @@ _PREFACE = """\
 # What Manikin inferred, and why. Edit it, then pass it with --schema.
 # A column that is left out is inferred again. Kinds: docs/kinds.md. Rules: docs/rules.md.
 # Only the rules below are kept; set find_rules = true to add those found in the data.
+# It was read from real rows. Under --epsilon only its kinds, and any bounds and levels that you
+# add, are used, until you set public = true: docs/differential-privacy.md.
 
 """
 
@@ -25,6 +27,7 @@ class SchemaFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     version: int = VERSION
     patient: str | None = None
     find_rules: bool = True
+    public: bool = True  # what a person wrote is public; `schema_text` marks its own as not
     columns: dict[str, AnyKind] = {}
     rules: tuple[Rule, ...] = ()
 
@@ -32,7 +35,7 @@ class SchemaFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 def schema_text(schema: TableSchema) -> str:
     import tomli_w
 
-    head = {"version": VERSION, "patient": schema.patient, "find_rules": False}
+    head = {"version": VERSION, "patient": schema.patient, "find_rules": False, "public": False}
     parts = [tomli_w.dumps({key: value for key, value in head.items() if value is not None})]
     parts.append(tomli_w.dumps({"columns": msgspec.to_builtins(schema.columns)}))
     parts += ["[[rules]]\n" + _rule_text(rule) for rule in schema.rules]

@@ -104,5 +104,5 @@ def _carry_keys_down(source: Source, patient: str) -> Source:
 
 def _given_schema(schema: str | PathLike[str] | TableSchema | None) -> SchemaFile:
     if isinstance(schema, TableSchema):
-        return SchemaFile(find_rules=False, **structs.asdict(schema))
+        return SchemaFile(find_rules=False, public=False, **structs.asdict(schema))
     return SchemaFile() if schema is None else read_schema(Path(schema))

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.errors import ManikinError
 from manikin.schema.inventors.base import Inventor
 from manikin.schema.inventors.real import Real
 from manikin.schema.values import NO_LABEL, Values
@@ -44,6 +45,8 @@ class Labelled(Learned, frozen=True, kw_only=True):
 
     ordered: ClassVar[bool] = False
 
+    levels: tuple[str, ...] = ()  # every label that may occur; only ever declared, never inferred
+
     def arrange(self, levels: list[str]) -> list[str]:
         """The levels in their natural order."""
         return sorted(levels)
@@ -66,6 +69,8 @@ class Measured(Learned, frozen=True, kw_only=True):
     scale: ClassVar[str] = "number"  # or "instant" or "clock"; only like scales are comparable
 
     marks: tuple[str, ...] = ()  # cells that look like numbers or dates but are codes, such as 999
+    # The least and the greatest value, with dates and times as text. Only ever declared.
+    bounds: tuple[float | str, float | str] | None = None
 
     @property
     def step(self) -> float:
@@ -79,6 +84,23 @@ class Measured(Learned, frozen=True, kw_only=True):
     def format(self, numbers: pl.Series) -> pl.Series:
         """Float64 to text, as the input wrote it. Null stays null."""
         raise NotImplementedError
+
+    def limits(self, column: str) -> tuple[float, float] | None:
+        """The declared bounds as numbers."""
+        if self.bounds is None:
+            return None
+        low, high = (
+            self.parse(pl.Series([end])).item()
+            if isinstance(end, str)
+            else (end if self.scale == "number" else None)
+            for end in self.bounds
+        )
+        if low is None or high is None or not -np.inf < low <= high < np.inf:
+            raise ManikinError(
+                f"The bounds of column {column!r} are not two of its values, lowest first. Write"
+                ' bounds = [0, 120], or with dates in quotes: ["2020-01-01", "2024-12-31"].'
+            )
+        return float(low), float(high)
 
     def snap(self, numbers: Floats) -> Floats:
         """The nearest numbers that can be written, exactly as `parse` would give them back."""

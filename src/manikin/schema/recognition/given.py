@@ -59,7 +59,7 @@ def _with_spelling(kind: Number | Date | Time, column: Column) -> Number | Date 
     if found is None or (isinstance(found, Date) and not found.spelling):
         return found
     reason = "" if kind.reason == dates.AMBIGUOUS else kind.reason
-    return replace(found, marks=kind.marks or found.marks, reason=reason)
+    return replace(found, marks=kind.marks or found.marks, bounds=kind.bounds, reason=reason)
 
 
 def _reads_most(kind: Measured, column: Column) -> bool:
