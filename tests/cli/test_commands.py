@@ -63,7 +63,7 @@ def test_a_fault_is_reported_without_its_message(folder, capsys, monkeypatch):
     def broken(*_, **__):
         raise ValueError("Mrs Zzyzx")
 
-    monkeypatch.setattr("manikin.studies.inputs.infer_schema", broken)
+    monkeypatch.setattr("manikin.studies.table_inputs.infer_schema", broken)
     assert main(["inspect", "patients.csv"]) == 3
     message = capsys.readouterr().err
     assert "ValueError" in message and "Zzyzx" not in message

@@ -11,13 +11,13 @@ from manikin.cli import options as flags
 
 
 @click.command("fit", short_help="Learn a model from a table.")
-@click.argument("source", metavar="INPUT", type=flags.EXISTING_PATH)
+@click.argument("source", metavar="INPUT", type=flags.EXISTING_PLACE)
 @flags.output("MODEL", "The model file to write.")
 @flags.method
 @flags.seed
 @flags.reading
 def command(
-    source: Path,
+    source: Path | str,
     output: Path,
     force: bool,
     method: str | None,
@@ -46,7 +46,11 @@ def command(
         _import_lightgbm_alone()
     model = fit_model(opened.dataset, generator, opened.storages, choose_seed(seed))
     model.save(output)
-    columns, rules = len(model.schema.columns), len(model.schema.rules)
+    schemas = [form.written().schema for form in model.body.forms().values()]
+    columns, rules = (
+        sum(len(one.columns) for one in schemas),
+        sum(len(one.rules) for one in schemas),
+    )
     click.echo(f"Learned from {model.rows:,} patients (columns: {columns}, rules: {rules}).")
     for sentence in (*opened.notes, *model.protections()):
         click.echo(f"  {sentence}")

@@ -9,10 +9,10 @@ from manikin.cli import options
 
 
 @click.command("inspect", short_help="Show the kinds and rules found in a table, and why.")
-@click.argument("source", metavar="INPUT", type=options.EXISTING_PATH)
+@click.argument("source", metavar="INPUT", type=options.EXISTING_PLACE)
 @options.output("FILE", "Save the schema, to edit and pass to --schema.", required=False)
 @options.reading
-def command(source: Path, output: Path | None, force: bool, **reading: Any) -> None:
+def command(source: Path | str, output: Path | None, force: bool, **reading: Any) -> None:
     """Show what Manikin infers about INPUT: each column's kind, and the rules between columns.
 
     \b

@@ -1,5 +1,6 @@
 """The `manikin` command: finds the subcommand, and turns any failure into one line."""
 
+import re
 import sys
 import traceback
 from contextlib import AbstractContextManager, nullcontext
@@ -11,6 +12,7 @@ import click
 from manikin.runtime.errors import ManikinError
 
 COMMANDS = ("synth", "inspect", "fit", "sample", "audit", "attack")
+_PASSWORD = re.compile(r"(?<=:/)/?[^\s/:@]*:\S*(?=@)|(?<=[?&]password=)\S+")
 BAD_INPUT, FAULT, INTERRUPTED = 2, 3, 130
 
 
@@ -74,5 +76,7 @@ def _fault(error: Exception) -> str:
 
 
 def _fail(message: str, status: int) -> int:
-    click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+    # A URL given in the wrong place comes back in the message, with its password.
+    line = _PASSWORD.sub("...", " ".join(message.splitlines()))
+    click.echo(f"Error: {line}", err=True)
     return status

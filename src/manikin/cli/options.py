@@ -6,10 +6,27 @@ from typing import Any, TypeVar
 
 import click
 
+from manikin.files.databases.address import is_url
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
 EXISTING_PATH = click.Path(path_type=Path, exists=True)
+
+
+class _Place(click.ParamType):
+    """A path, or a database URL, which as a path would lose a slash."""
+
+    name = "place"
+
+    def __init__(self, paths: click.Path) -> None:
+        self._paths = paths
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if is_url(value) else self._paths.convert(value, param, ctx)
+
+
+PLACE, EXISTING_PLACE = _Place(PATH), _Place(EXISTING_PATH)
 
 
 def together(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -21,10 +38,12 @@ def together(*flags: Callable[[Command], Command]) -> Callable[[Command], Comman
     return add
 
 
-def output(metavar: str, meaning: str, *, required: bool = True) -> Callable[[Command], Command]:
+def output(
+    metavar: str, meaning: str, *, required: bool = True, to: click.ParamType = PATH
+) -> Callable[[Command], Command]:
     """Gives `output` and `force`."""
     return together(
-        click.option("-o", "--output", type=PATH, required=required, metavar=metavar, help=meaning),
+        click.option("-o", "--output", type=to, required=required, metavar=metavar, help=meaning),
         click.option("--force", is_flag=True, help="Replace earlier output."),
     )
 
@@ -72,7 +91,7 @@ def seed(command: Command) -> Command:
 
 
 def rows(command: Command) -> Command:
-    meaning = "How many rows to make. Default: one for each real patient."
+    meaning = "How many patients to make. Default: as many as there are real ones."
     return click.option("--rows", type=click.IntRange(1), metavar="N", help=meaning)(command)
 
 

@@ -9,7 +9,11 @@ from manikin.cli import options
 
 @click.command("sample", short_help="Draw synthetic rows from a model.")
 @click.argument("source", metavar="MODEL", type=options.EXISTING_PATH)
-@options.output("OUTPUT", "The file to write. Its ending picks the format.")
+@options.output(
+    "OUTPUT",
+    "A file, whose ending picks the format; a folder; or a database URL.",
+    to=options.PLACE,
+)
 @options.rows
 @click.option(
     "--where",
@@ -21,7 +25,7 @@ from manikin.cli import options
 @options.seed
 def command(
     source: Path,
-    output: Path,
+    output: Path | str,
     force: bool,
     rows: int | None,
     where: tuple[str, ...],
@@ -35,11 +39,12 @@ def command(
       manikin sample patients.model -o synthetic.csv --rows 10000
       manikin sample patients.model -o older.parquet --where sex=F --where age=65..
       manikin sample patients.model -o training.csv --balance death
+      manikin sample hospital.model -o postgresql://analyst@localhost/test
     """
-    from manikin.runtime.atomic import check_output_file
+    from manikin.files.databases.address import shown
     from manikin.synthesis.model import load
 
-    check_output_file(output, force=force, inputs=[source])
     model = load(source)
-    model.write(output, rows, seed, where=where, balance=balance)
-    click.echo(f"Wrote {rows or model.rows:,} synthetic rows to {output}.")
+    model.inputs.append(source)
+    model.write(output, rows, seed, where=where, balance=balance, force=force)
+    click.echo(f"Wrote {rows or model.rows:,} synthetic patients to {shown(output)}.")

@@ -10,7 +10,7 @@ from manikin.cli.audit import judging
 
 
 @click.command("synth", short_help="Make a synthetic table, audit it, and release it if it passes.")
-@click.argument("source", metavar="INPUT", type=flags.EXISTING_PATH)
+@click.argument("source", metavar="INPUT", type=flags.EXISTING_PLACE)
 @flags.output("DIR", "The folder for the release and the report.")
 @flags.rows
 @flags.method
@@ -18,7 +18,7 @@ from manikin.cli.audit import judging
 @judging
 @click.option("--origin", default="", metavar="TEXT", help="Where the data is from, for the card.")
 @flags.reading
-def command(source: Path, **settings: Any) -> int:
+def command(source: Path | str, **settings: Any) -> int:
     """Learn from INPUT, make new rows, attack them, and give a verdict.
 
     On a pass the data and its card go to DIR/release, the only folder that may be shared.

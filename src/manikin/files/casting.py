@@ -14,7 +14,7 @@ _ZONE = r"\d:\d\d.*(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 _WHOLE = r"^-?(?:0|[1-9][0-9]*)(?:\.0*)?$"
 _DECIMAL = r"^-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|inf)$"
 _TEXT = pl.String()
-_FRAME_LIKE = {"polars", "pandas", "parquet"}
+_FRAME_LIKE = {"polars", "pandas", "parquet", "database"}
 
 
 @dataclass(frozen=True)

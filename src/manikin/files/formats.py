@@ -33,7 +33,6 @@ _UNREAD = {
     (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"): "an archive",
     (b"%PDF",): "a PDF document",
     (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<table", b"<?xml"): "HTML or XML",
-    (b"SQLite format",): "a database",
 }
 
 
@@ -50,6 +49,8 @@ def input_format(path: Path, start: bytes) -> FileFormat:
     """An ending that Manikin knows must agree with the content. Otherwise the content decides."""
     ending = ending_of(path)
     named = ENDINGS.get(ending)
+    if start.startswith(b"SQLite format"):
+        raise ManikinError("The file is a database. Give it as sqlite:///FILE, or end it in .db.")
     for signatures, what in _UNREAD.items():
         if start.startswith(signatures):
             raise ManikinError(f"The file is {what}, not a table. Save the table as CSV or xlsx.")

@@ -9,7 +9,7 @@ import polars as pl
 from manikin.files.header import Row, is_caption, is_clearly_header, is_header
 from manikin.files.limits import check_names
 from manikin.files.source import Layout
-from manikin.runtime.errors import ManikinError
+from manikin.runtime.errors import NoRows
 
 HEAD_ROWS = 100  # the header is looked for in so many rows
 _HEAD_COLUMNS = 200  # and is judged by so many columns
@@ -39,7 +39,7 @@ def find_top(head: Sequence[Row]) -> Top:
     width = max(map(len, head), default=0)
     places = [place for place, row in enumerate(head) if any(row)]
     if not places:
-        raise ManikinError("The table is empty. Give one with a header and rows of data.")
+        raise NoRows("The table is empty. Give one with a header and rows of data.")
     rows = [(*head[place], *[None] * (width - len(head[place]))) for place in places]
     filled = [sum(map(bool, row)) for row in rows]
     rows = [row[:_HEAD_COLUMNS] for row in rows]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from manikin.runtime.errors import ManikinError
+from manikin.runtime.errors import ManikinError, NoRows
 
+MAX_TABLES = 500
 MAX_COLUMNS = 10_000
 MAX_CELL_LENGTH = 100_000
 MAX_NESTING = 8
@@ -42,6 +43,13 @@ def check_size(columns: int, rows: int = 0) -> None:
         )
 
 
+def check_table_count(tables: int) -> None:
+    if tables > MAX_TABLES:
+        raise ManikinError(
+            f"There are {tables:,} tables, and the limit is {MAX_TABLES}. Give only those you need."
+        )
+
+
 def too_deep() -> ManikinError:
     return ManikinError(
         f"The records are nested more than {MAX_NESTING} levels deep, which is the limit. "
@@ -70,9 +78,9 @@ def check_names(names: Sequence[str]) -> None:
 
 def check_cells(frame: pl.DataFrame) -> None:
     if not frame.width:
-        raise ManikinError("The table is empty. Give one with a header and rows of data.")
+        raise NoRows("The table is empty. Give one with a header and rows of data.")
     if not frame.height:
-        raise ManikinError("The table has a header but no rows. Give one with rows of data.")
+        raise NoRows("The table has a header but no rows. Give one with rows of data.")
     longest = frame.select(pl.all().str.len_bytes().max().fill_null(0)).row(0)
     for cells, size in zip(frame, longest, strict=True):
         if size > MAX_CELL_LENGTH and (cells.str.len_chars() > MAX_CELL_LENGTH).any():

@@ -11,7 +11,7 @@ from manikin.files.limits import check_cells
 from manikin.files.redcap import dictionaries_beside, dictionary_hints
 from manikin.files.source import FileFormat, Source
 from manikin.files.text import decode, unpack
-from manikin.runtime.errors import ManikinError
+from manikin.runtime.errors import ManikinError, NoRows
 from manikin.schema.hints import Hint
 
 
@@ -54,12 +54,12 @@ def _read_file(path: Path, sheet: str | int | None = None, encoding: str | None 
     try:
         data = unpack(data)
         if not data or data.isspace():
-            raise ManikinError("The file is empty. Give one with a header and rows of data.")
+            raise NoRows("The file is empty. Give one with a header and rows of data.")
         found = input_format(path, data[:512])
         source = _read_format(data, found, ending_of(path), sheet, encoding)
         check_cells(source.frame)
     except ManikinError as error:
-        raise ManikinError(f"{path.name}: {error}") from None
+        raise type(error)(f"{path.name}: {error}") from None
     storage = msgspec.structs.replace(source.storage, suffix=output_suffix(path, found))
     return replace(source, storage=storage)
 

@@ -9,11 +9,12 @@ import polars as pl
 from msgspec.structs import replace
 
 from manikin.schema.hints import Hint
+from manikin.schema.structure import Keys
 
 FileFormat = Literal[
     "delimited", "jsonl", "parquet", "xlsx", "xls", "sav", "dta", "xpt", "sas7bdat"
 ]
-Format = FileFormat | Literal["polars", "pandas"]
+Format = FileFormat | Literal["polars", "pandas", "database"]
 
 NESTED = "Nested"  # the type of a column whose cells are lists, held as JSON text
 MIXED = "Mixed"  # the type of one that has numbers among its text
@@ -57,7 +58,10 @@ class StoredColumn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     unit: Literal["ms", "us", "ns"] = "us"
     zone: str | None = None
     digits: tuple[int, int] | None = None  # a decimal's precision and scale
-    native: str = ""  # the source's own word for it: a pandas dtype or a display format
+    native: str = (
+        ""  # the source's own word for it: a pandas dtype, an SQL type or a display format
+    )
+    required: bool = False  # NOT NULL in a database
     path: tuple[str, ...] = ()  # the keys that lead to a nested field
     index: bool = False  # of a pandas frame
     numbered: bool = False  # pandas named it with an integer
@@ -73,6 +77,8 @@ class Storage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """All that is needed to write a table the way the input was. It is saved in the model."""
 
     format: Format = "delimited"
+    name: str = ""  # the table's own, where it came from a folder or a database
+    key: tuple[str, ...] = ()  # the primary key of a lone table in a database
     suffix: str = ".csv"  # the ending that output should have
     dialect: Dialect = Dialect()
     layout: Layout = Layout()
@@ -102,3 +108,12 @@ class Source:
     storage: Storage
     hints: dict[str, Hint] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # for the user; they quote no cell
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The tables of a folder or a database, by name."""
+
+    tables: dict[str, Source]
+    keys: dict[str, Keys] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Output appears whole or not at all, and never in place of an input."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,11 +18,17 @@ def check_output_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -
     _check_replaceable(path, force, inputs)
 
 
-def check_output_folder(folder: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
+def check_output_folder(
+    folder: Path,
+    *,
+    force: bool,
+    inputs: Iterable[Path] = (),
+    contents: Sequence[str] = FOLDER_CONTENTS,
+) -> None:
     if folder.exists() and not folder.is_dir():
         raise ManikinError(f"{folder} is a file. Give the name of a folder.")
     inputs = list(inputs)
-    for name in FOLDER_CONTENTS:
+    for name in contents:
         _check_replaceable(folder / name, force, inputs)
 
 
@@ -45,7 +51,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(folder: Path) -> Iterator[Path]:
+def atomic_folder(folder: Path, contents: Sequence[str] = FOLDER_CONTENTS) -> Iterator[Path]:
     """Gives a scratch folder. On success its contents replace an earlier run's in `folder`."""
     with _scratch_in(folder if folder.is_dir() else folder.parent, folder) as scratch:
         fresh = scratch / "fresh"
@@ -55,10 +61,10 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
             fresh.rename(folder)
             return
         # The release leaves first and arrives last, so it never stands beside another's report.
-        for name in FOLDER_CONTENTS:
+        for name in contents:
             if (folder / name).exists():
-                (folder / name).rename(scratch / name)
-        for name in reversed(FOLDER_CONTENTS):
+                (folder / name).rename(scratch / f"earlier {name}")
+        for name in reversed(contents):
             if (fresh / name).exists():
                 (fresh / name).rename(folder / name)
 

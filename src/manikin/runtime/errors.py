@@ -8,6 +8,10 @@ class ManikinError(Exception):
     """Bad input or usage. The message is one line: cause, then remedy, and no patient's value."""
 
 
+class NoRows(ManikinError):
+    """An empty table, which among several is no reason to stop."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> ManikinError:
     """The error for a misspelt column, method or option."""
     names = list(known)

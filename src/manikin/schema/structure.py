@@ -1,8 +1,10 @@
 """How the tables of a dataset hang together, and how each is treated."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import msgspec
+import polars as pl
 
 # patients: one row a patient. events: rows that belong to a patient, through their parents.
 # dictionary: rows that describe no patient, such as the titles of codes.
@@ -28,3 +30,17 @@ class Place(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     reason: str = ""
     key: tuple[str, ...] = ()  # the columns that tell its rows apart, if any do
     relations: tuple[Relation, ...] = ()
+
+
+class Keys(NamedTuple):
+    """A table's key and relations, as far as a database or the user gives them."""
+
+    key: tuple[str, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    complete: bool = False  # whether there are no other relations to find
+
+
+def key_text(rows: pl.DataFrame | pl.LazyFrame, columns: Sequence[str]) -> pl.Series:
+    """One text a row for a key of one column or several. Null where any part is empty."""
+    joined = pl.concat_str(pl.selectors.by_name(*columns), separator="\x1f")
+    return rows.lazy().select(joined).collect().to_series()

@@ -1,6 +1,7 @@
 """The schema as a file that people edit."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ from manikin.runtime.errors import ManikinError, unknown
 from manikin.schema.dataset import TableSchema
 from manikin.schema.kinds import AnyKind
 from manikin.schema.rules.rule import Rule
+from manikin.schema.structure import ADDED_PATIENT, Place, Relation, Treatment
 
 VERSION = 1
 MAX_BYTES = 10 * 2**20
@@ -21,6 +23,21 @@ _PREFACE = """\
 # add, are used, until you set public = true: docs/differential-privacy.md.
 
 """
+_TREATMENTS = """\
+# A table's treatment is "patients", "events", "dictionary" or "left out": docs/linked.md.
+
+"""
+
+
+class TableFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One of several tables. What is left out is inferred."""
+
+    treatment: Treatment | None = None
+    reason: str = ""
+    key: tuple[str, ...] = ()
+    relations: tuple[Relation, ...] | None = None
+    columns: dict[str, AnyKind] = {}
+    rules: tuple[Rule, ...] = ()
 
 
 class SchemaFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,16 +47,41 @@ class SchemaFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     public: bool = True  # what a person wrote is public; `schema_text` marks its own as not
     columns: dict[str, AnyKind] = {}
     rules: tuple[Rule, ...] = ()
+    tables: dict[str, TableFile] = {}
 
 
 def schema_text(schema: TableSchema) -> str:
     import tomli_w
 
-    head = {"version": VERSION, "patient": schema.patient, "find_rules": False, "public": False}
-    parts = [tomli_w.dumps({key: value for key, value in head.items() if value is not None})]
+    parts = [_head(schema.patient)]
     parts.append(tomli_w.dumps({"columns": msgspec.to_builtins(schema.columns)}))
     parts += ["[[rules]]\n" + _rule_text(rule) for rule in schema.rules]
     return _PREFACE + "\n".join(parts)
+
+
+def linked_schema_text(schemas: Mapping[str, TableSchema], places: Mapping[str, Place]) -> str:
+    import tomli_w
+
+    patient = next(filter(None, (schema.patient for schema in schemas.values())))
+    parts = [_head(patient)]
+    for name, place in places.items():
+        fields, rules = msgspec.to_builtins(place), ()
+        if schema := schemas.get(name):
+            kinds = {c: kind for c, kind in schema.columns.items() if c != ADDED_PATIENT}
+            fields["columns"], rules = msgspec.to_builtins(kinds), schema.rules
+        else:
+            fields = {"treatment": place.treatment, "reason": place.reason}
+        parts.append(tomli_w.dumps({"tables": {name: fields}}))
+        heading = tomli_w.dumps({"tables": {name: {"rules": {}}}}).strip()
+        parts += [f"[{heading}]\n{_rule_text(rule)}" for rule in rules]
+    return _PREFACE + _TREATMENTS + "\n".join(parts)
+
+
+def _head(patient: str | None) -> str:
+    import tomli_w
+
+    head = {"version": VERSION, "patient": patient, "find_rules": False, "public": False}
+    return tomli_w.dumps({key: value for key, value in head.items() if value is not None})
 
 
 def _rule_text(rule: Rule) -> str:
@@ -64,9 +106,11 @@ def read_schema(path: Path) -> SchemaFile:
         raise ManikinError(f"{path} is not valid TOML: {error}. Correct that line.") from None
     if isinstance(version := contents.get("version"), int) and version > VERSION:
         raise ManikinError(f"{path} has a newer schema format ({version}). Upgrade Manikin.")
-    if isinstance(columns := contents.get("columns"), dict):
-        for name, fields in columns.items():
-            _check_column(name, fields, path)
+    tables = contents.get("tables")
+    for table in (contents, *(tables.values() if isinstance(tables, dict) else ())):
+        if isinstance(table, dict) and isinstance(columns := table.get("columns"), dict):
+            for name, fields in columns.items():
+                _check_column(name, fields, path)
     try:
         return msgspec.convert(contents, SchemaFile)
     except msgspec.ValidationError as error:

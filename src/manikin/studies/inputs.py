@@ -8,24 +8,25 @@ from typing import Any
 
 from msgspec import structs
 
+from manikin.files.databases.address import local_path, shown
+from manikin.files.folders import holds_tables, read_tables, table_files
 from manikin.files.frames import from_frame
+from manikin.files.limits import check_cells
 from manikin.files.reading import read_table
-from manikin.files.source import Source, Storage
-from manikin.runtime.errors import unknown
-from manikin.schema.dataset import LONE_TABLE, Dataset, Table, TableSchema
-from manikin.schema.inference import infer_schema
-from manikin.schema.rules.check import doubts
-from manikin.schema.rules.discovery import discover_rules
+from manikin.files.source import Source, Sources, Storage
+from manikin.runtime.errors import ManikinError
+from manikin.schema.dataset import LONE_TABLE, Dataset, TableSchema
+from manikin.schema.structure import Keys
 from manikin.schema.toml import SchemaFile, read_schema
-
-_OFTEN_BLANK = 0.2
+from manikin.studies.linked_inputs import settle_tables
+from manikin.studies.table_inputs import carry_keys_down, settle_table
 
 
 @dataclass(frozen=True)
 class Input:
     dataset: Dataset
     storages: Mapping[str, Storage]  # by table
-    path: Path | None
+    origin: str  # the input's path or address, without a password; empty for frames
     notes: tuple[str, ...]
     files: tuple[Path, ...]  # all that were read, and so must not be written over
 
@@ -37,8 +38,10 @@ class Input:
 
 def files_read(data: Any, reading: Mapping[str, Any]) -> tuple[Path, ...]:
     """The files that `open_input(data, **reading)` reads."""
-    given = data, reading.get("schema"), reading.get("dictionary")
-    return tuple(Path(one) for one in given if isinstance(one, str | PathLike))
+    paths = filter(None, map(local_path, (data, reading.get("schema"), reading.get("dictionary"))))
+    return tuple(
+        file for path in paths for file in (table_files(path) if path.is_dir() else [path])
+    )
 
 
 def read_source(
@@ -48,7 +51,9 @@ def read_source(
     dictionary: str | PathLike[str] | None = None,
     encoding: str | None = None,
 ) -> Source:
-    """`data` is a path, or a Polars or pandas frame."""
+    """One table. `data` is a path, a URL, or a Polars or pandas frame."""
+    if holds_tables(data):
+        return _only_table(read_tables(data, encoding))
     if not isinstance(data, str | PathLike):
         return from_frame(data)
     beside = None if dictionary is None else Path(dictionary)
@@ -67,39 +72,37 @@ def open_input(
 ) -> Input:
     """Without `strict`, a column that needs the user's word is listed instead of refused."""
     given = _given_schema(schema)
-    source = read_source(data, sheet=sheet, dictionary=dictionary, encoding=encoding)
-    for name in given.columns:
-        if name not in source.frame.columns:
-            raise unknown("column, as the schema has it,", name, source.frame.columns)
+    notes: tuple[str, ...] = ()
+    origin = shown(data) if isinstance(data, str | PathLike) else ""
+    files = files_read(data, {"schema": schema, "dictionary": dictionary})
+    if not holds_tables(data):
+        source = read_source(data, sheet=sheet, dictionary=dictionary, encoding=encoding)
+    elif sheet or dictionary:
+        raise ManikinError("--sheet and --dictionary are for one file. Give the file itself.")
+    elif len((sources := read_tables(data, encoding)).tables) > 1:
+        dataset, more = settle_tables(sources, given, patient, strict)
+        storages = {name: sources.tables[name].storage for name in dataset.tables}
+        return Input(dataset, storages, origin, (*sources.notes, *more), files)
+    else:
+        source, notes = _only_table(sources), sources.notes
+    if given.tables:
+        raise ManikinError("The schema is that of several tables. Give their folder as the input.")
     patient = patient or given.patient
-    if patient in source.frame.columns:
-        source = _carry_keys_down(source, str(patient))
-    inferred = infer_schema(
-        source.frame, source.hints, given=given.columns, patient=patient, strict=strict
-    )
-    table = Table(source.frame, inferred)
-    notes = [doubt for rule in given.rules for doubt in doubts(rule, table)]
-    found = discover_rules(table) if given.find_rules else ()
-    rules = tuple({rule.holds: rule for rule in (*given.rules, *found)}.values())
-    table = table.with_rules(rules)
-    path = Path(data) if isinstance(data, str | PathLike) else None
-    return Input(
-        Dataset({LONE_TABLE: table}),
-        {LONE_TABLE: source.storage},
-        path,
-        (*source.notes, *notes),
-        files_read(data, {"schema": schema, "dictionary": dictionary}),
-    )
+    source = carry_keys_down(source, patient)
+    table, doubts = settle_table(source, given, patient, strict)
+    notes = (*notes, *source.notes, *doubts)
+    return Input(Dataset({LONE_TABLE: table}), {LONE_TABLE: source.storage}, origin, notes, files)
 
 
-def _carry_keys_down(source: Source, patient: str) -> Source:
-    """Merged cells give a patient's key on their first row alone."""
-    keys = source.frame[patient]
-    if keys.null_count() < _OFTEN_BLANK * len(keys) or keys[0] is None:
-        return source
-    note = f"{patient} is often blank, so such a row was taken for the patient above it."
-    frame = source.frame.with_columns(keys.forward_fill())
-    return replace(source, frame=frame, notes=(*source.notes, note))
+def _only_table(sources: Sources) -> Source:
+    if len(sources.tables) != 1:
+        raise ManikinError(
+            f"One table is wanted, and there are {len(sources.tables)}. Give its file."
+        )
+    ((name, source),) = sources.tables.items()
+    check_cells(source.frame)
+    key = sources.keys.get(name, Keys()).key
+    return replace(source, storage=structs.replace(source.storage, key=key))
 
 
 def _given_schema(schema: str | PathLike[str] | TableSchema | None) -> SchemaFile:

@@ -14,6 +14,7 @@ from manikin.evaluation.policy import Policy, check_purpose
 from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.splits import measure_quality, settle_privacy, split_count
 from manikin.evaluation.verdict import Judgement, judge
+from manikin.files.databases.address import local_path
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.report.card import CARD_NAME, Provenance, file_hash, write_card
@@ -21,7 +22,7 @@ from manikin.report.summary import closing_lines, summarise
 from manikin.report.writing import write_report
 from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
-from manikin.schema.dataset import Table
+from manikin.schema.dataset import LONE_TABLE, Dataset, Table
 from manikin.studies.audit import QUALITY_METRICS, Audit
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import Input, files_read, open_input, read_source
@@ -69,14 +70,14 @@ class Synthesis(Audit):
                 f"The verdict is {self.verdict}, so the data is withheld. Print the result to see "
                 "why; `.withheld` has the rows, which are not to be shared."
             )
-        return self.model.typed(self.table.frame)
+        return self.model.typed(Dataset({LONE_TABLE: self.table}))
 
     @property
     def withheld(self) -> Any:
         """The rows if they did not pass, and otherwise None."""
         if self.verdict == "pass":
             return None
-        return self.model.typed(self.table.frame)
+        return self.model.typed(Dataset({LONE_TABLE: self.table}))
 
     def __repr__(self) -> str:
         lines = [*self.notes, *closing_lines(self.summary)]
@@ -137,9 +138,9 @@ def method_settings(generator: AnyGenerator) -> dict[str, str]:
 
 def about_input(opened: Input, seed: int) -> dict[str, Any]:
     """For the report alone: these must never reach a release."""
-    if opened.path is None:
-        return {"Input": "a data frame", "Seed": seed}
-    return {"Input": str(opened.path), "Input SHA-256": file_hash(opened.path), "Seed": seed}
+    path = local_path(opened.origin) if opened.origin else None
+    hashed = {"Input SHA-256": file_hash(path)} if path and path.is_file() else {}
+    return {"Input": opened.origin or "a data frame", **hashed, "Seed": seed}
 
 
 def _read_back(path: Path, opened: Input) -> Table:

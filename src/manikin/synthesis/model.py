@@ -1,6 +1,5 @@
 """A fitted model. It holds no real row, and samples after the real data is gone."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from numbers import Integral
 from os import PathLike
@@ -8,13 +7,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
-import polars as pl
 
-from manikin.files.form import Form
+from manikin.files.databases.address import is_database
 from manikin.files.frames import to_frame
-from manikin.files.writing import write_table
+from manikin.files.outputs import write_output
 from manikin.generators.registry import AnyGenerator
-from manikin.runtime.atomic import atomic_file, check_output_file
+from manikin.runtime.atomic import check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import LONE_TABLE, Dataset, Table, TableSchema
@@ -32,17 +30,20 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     body: AnyBody
 
     def __repr__(self) -> str:
-        columns = len(self.schema.columns)
-        return f"<Model: {self.generator.name}, {columns} columns, {self.rows:,} patients>"
+        forms = self.body.forms().values()
+        size = f"{len(forms)} tables" if len(forms) > 1 else f"{len(self.schema.columns)} columns"
+        return f"<Model: {self.generator.name}, {size}, {self.rows:,} patients>"
 
     @property
     def rows(self) -> int:
-        """How many patients it learned from, which is how many rows it gives by default."""
+        """How many patients it learned from, which is how many it gives by default."""
         return self.body.rows
 
     @property
     def schema(self) -> TableSchema:
-        return self._form.schema
+        """That of the lone table, or of the first of several that holds patients."""
+        schemas = [form.schema for form in self.body.forms().values()]
+        return next((schema for schema in schemas if schema.patient), schemas[0])
 
     @cached_property
     def inputs(self) -> list[Path]:
@@ -63,14 +64,22 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     ) -> Any:
         """New rows: a pandas frame if the model was fitted on one, and otherwise a Polars frame.
 
+        Linked tables come as a dictionary of frames, and `rows` counts their patients.
         `where` gives columns a value, a list of values or a (low, high) range, as in
         `{"sex": "F", "age": (40, 65)}`. `balance` names a column whose classes get equal shares.
         """
-        return self.typed(pl.concat(self._chunks(rows, seed, where, balance)))
+        return self.typed(self.body.dataset(self._checked(rows), choose_seed(seed), where, balance))
 
-    def typed(self, text: pl.DataFrame) -> Any:
-        """Synthetic text rows as a frame like the input, whose types list no rare category."""
-        return to_frame(text, self._form.storage, self.schema)
+    def typed(self, text: Dataset) -> Any:
+        """Synthetic text rows as frames like the input, whose types list no rare category."""
+        forms = {name: form.written() for name, form in self.body.forms().items()}
+        frames = {
+            name: to_frame(
+                text.tables[name].frame[list(form.schema.columns)], form.storage, form.schema
+            )
+            for name, form in forms.items()
+        }
+        return frames if text.places else frames[LONE_TABLE]
 
     def write(
         self,
@@ -80,12 +89,15 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         *,
         where: Where = (),
         balance: str | None = None,
+        force: bool | None = None,
     ) -> None:
-        """Like `sample`, but streams the rows to a file, whose ending picks its format."""
-        check_output_file(Path(path), force=True, inputs=self.inputs)
-        chunks = self._chunks(rows, seed, where, balance)
-        with atomic_file(Path(path)) as scratch:
-            write_table(chunks, scratch, self._form.storage, self.schema)
+        """Like `sample`, but streams the rows to a file, a folder or a database URL.
+
+        A file's ending picks its format. Files are replaced; a database's tables only with `force`.
+        """
+        batches = self.body.batches(self._checked(rows), choose_seed(seed), where, balance)
+        force = not is_database(path) if force is None else force
+        write_output(batches, self.body.forms(), path, force=force, inputs=self.inputs)
 
     def sample_table(self, rows: int | None, seed: int) -> Table:
         return self.sample_dataset(rows, seed).table
@@ -97,21 +109,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         check_output_file(Path(path), force=True, inputs=self.inputs)
         write_archive(self, Path(path))
 
-    @property
-    def _form(self) -> Form:
-        return next(iter(self.body.forms().values()))
-
     def _checked(self, rows: int | None) -> int:
         rows = self.rows if rows is None else rows
         if not isinstance(rows, Integral) or not 1 <= rows <= MAX_ROWS:
             raise ManikinError(f"Cannot sample {rows!r} rows. Give an integer, 1 to {MAX_ROWS:,}.")
         return rows
-
-    def _chunks(
-        self, rows: int | None, seed: int | None, where: Where, balance: str | None
-    ) -> Iterator[pl.DataFrame]:
-        batches = self.body.batches(self._checked(rows), choose_seed(seed), where, balance)
-        return (batch[LONE_TABLE] for batch in batches)
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -1,0 +1,125 @@
+"""Several tables at once: a folder of files, a database, or data frames by name."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from msgspec import structs
+
+from manikin.files.databases.address import is_database, local_path
+from manikin.files.form import Form
+from manikin.files.formats import ENDINGS, GZIP, ending_of
+from manikin.files.frames import from_frame
+from manikin.files.limits import check_table_count
+from manikin.files.reading import read_table
+from manikin.files.source import Source, Sources
+from manikin.files.writing import write_table
+from manikin.runtime.errors import ManikinError, NoRows
+from manikin.runtime.progress import track
+
+# These endings are as often prose, such as a README, as a table.
+_MAY_BE_PROSE = (".txt", ".dat", ".data")
+_ROWS_AT_ONCE = 2**16
+
+
+def holds_tables(data: Any) -> bool:
+    path = local_path(data)
+    return isinstance(data, Mapping) or is_database(data) or (path is not None and path.is_dir())
+
+
+def read_tables(data: Any, encoding: str | None = None) -> Sources:
+    if isinstance(data, Mapping):
+        check_table_count(len(data))
+        return Sources({str(name): _named(from_frame(data[name]), str(name)) for name in data})
+    if is_database(data):
+        from manikin.files.databases.reading import read_database
+
+        return read_database(data)
+    return _read_folder(Path(data).expanduser(), encoding)
+
+
+def table_files(folder: Path) -> list[Path]:
+    """Excel keeps a lock file, named ~$..., beside an open workbook."""
+    found = (path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")))
+    return [path for path in found if path.is_file() and ending_of(path) in ENDINGS]
+
+
+def _read_folder(folder: Path, encoding: str | None) -> Sources:
+    paths = table_files(folder)
+    check_table_count(len(paths))
+    tables: dict[str, Source] = {}
+    skipped = []
+    for path in track(paths, "Reading", len(paths)):
+        name = path.name[: -len(ending_of(path)) - len(GZIP) * path.name.lower().endswith(GZIP)]
+        if (source := _read_if_table(path, encoding)) is None:
+            skipped.append(path.name)
+        elif name.casefold() in map(str.casefold, tables):
+            raise ManikinError(f"Two files in {folder} are both the table {name!r}. Remove one.")
+        else:
+            tables[name] = _named(source, name)
+    if not tables:
+        raise ManikinError(f"{folder} holds no table. Give a folder of files such as CSV.")
+    notes = [f"Left out, as they hold no rows of a table: {', '.join(skipped)}."] if skipped else []
+    return Sources(tables, notes=tuple(notes))
+
+
+def _read_if_table(path: Path, encoding: str | None) -> Source | None:
+    doubtful = ending_of(path) in _MAY_BE_PROSE
+    try:
+        source = read_table(path, encoding=encoding)
+    except ManikinError as error:
+        if doubtful or isinstance(error, NoRows):
+            return None
+        raise
+    return None if doubtful and source.frame.width < 2 else source
+
+
+def _named(source: Source, name: str) -> Source:
+    return replace(source, storage=structs.replace(source.storage, name=name))
+
+
+def file_name(form: Form) -> str:
+    """A table's name comes from a database or a model file, and must not lead out of the folder."""
+    safe = "".join(
+        "_" if letter in '/\\:*?"<>|' or not letter.isprintable() else letter
+        for letter in form.name
+    )
+    return f"{safe.lstrip('.') or '_'}{form.storage.suffix}"
+
+
+def write_tables(
+    batches: Iterable[Mapping[str, pl.DataFrame]], forms: Mapping[str, Form], folder: Path
+) -> None:
+    """Writes straight into the folder, so the caller makes it atomic."""
+    with spooled(batches, forms, folder) as texts:
+        for name, form in track(forms.items(), "Writing", len(forms)):
+            chunks = texts[name].collect_batches(chunk_size=_ROWS_AT_ONCE)
+            write_table(chunks, folder / file_name(form), form.storage, form.schema)
+
+
+@contextmanager
+def spooled(
+    batches: Iterable[Mapping[str, pl.DataFrame]],
+    forms: Mapping[str, Form],
+    near: str | PathLike[str] | None = None,
+) -> Iterator[dict[str, pl.LazyFrame]]:
+    """Rows come patient by patient and are written table by table, so they wait on disk."""
+    with tempfile.TemporaryDirectory(prefix=".manikin-", dir=near) as scratch:
+        parts: dict[str, list[Path]] = {name: [] for name in forms}
+        for number, batch in enumerate(batches):
+            for place, (name, form) in enumerate(forms.items()):
+                if name in batch:
+                    parts[name].append(Path(scratch) / f"{place}-{number}")
+                    rows = batch[name][list(form.schema.columns)]
+                    rows.write_ipc(parts[name][-1], compression="lz4")
+        yield {
+            name: pl.scan_ipc(parts[name], glob=False)
+            if parts[name]
+            else form.schema.empty().lazy()
+            for name, form in forms.items()
+        }

@@ -1,0 +1,1 @@
+"""Finds how tables hang together, and whose each row is."""
