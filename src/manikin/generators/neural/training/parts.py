@@ -1,0 +1,61 @@
+"""The modules that networks are built from, and their passage to and from plain data."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from manikin.generators.neural.layers import Kind, Layer
+
+
+class Residual(nn.Sequential):
+    def forward(self, values: Tensor) -> Tensor:
+        return super().forward(values) + values
+
+
+class Widening(nn.Sequential):
+    """CTGAN's kind of residual block, whose input stands beside its output."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return torch.cat([super().forward(values), values], 1)
+
+
+def dense(*widths: int, activation: Callable[[], nn.Module] = nn.ReLU) -> nn.Sequential:
+    """Linear layers, with the activation between them."""
+    modules = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), activation())]
+    return nn.Sequential(*modules[:-1])
+
+
+@torch.no_grad()
+def initialise(network: nn.Module, random: np.random.Generator) -> None:
+    """PyTorch's usual start, but from our own stream."""
+    for module in network.modules():
+        if isinstance(module, nn.Linear | nn.Conv1d | nn.ConvTranspose1d):
+            reach = max(module.weight[0].numel(), 1) ** -0.5
+            for weight in module.parameters():
+                weight.copy_(torch.from_numpy(random.uniform(-reach, reach, weight.shape)))
+
+
+def export(module: nn.Module) -> Layer:
+    return Layer(
+        cast(Kind, type(module).__name__),
+        {name: tensor.detach().cpu().numpy().copy() for name, tensor in _own(module).items()},
+        [export(child) for child in module.children()],
+        getattr(module, "size", 0),
+    )
+
+
+@torch.no_grad()
+def restore(module: nn.Module, layer: Layer) -> None:
+    for name, tensor in _own(module).items():
+        tensor.copy_(torch.tensor(layer.arrays[name]))
+    for child, inner in zip(module.children(), layer.inner, strict=True):
+        restore(child, inner)
+
+
+def _own(module: nn.Module) -> dict[str, Tensor]:
+    named = [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]
+    return {name: tensor for name, tensor in named if tensor.is_floating_point()}
