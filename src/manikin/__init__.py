@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from manikin.api.attacking import attack as attack
     from manikin.api.auditing import audit as audit
+    from manikin.api.fhir import export_fhir as export_fhir
     from manikin.api.models import fit as fit
     from manikin.api.models import inspect as inspect
     from manikin.api.synthesis import synthesize as synthesize
@@ -19,6 +20,7 @@ _HOMES = {
     "Model": "synthesis.model",
     "attack": "api.attacking",
     "audit": "api.auditing",
+    "export_fhir": "api.fhir",
     "fit": "api.models",
     "inspect": "api.models",
     "load": "synthesis.model",

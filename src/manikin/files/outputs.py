@@ -33,23 +33,29 @@ def write_output(
     """No batch is asked for until the place is known to be free."""
     forms = {name: form.written() for name, form in forms.items()}
     if is_database(place):
-        return _to_database(batches, forms, place, force, inputs)
-    path, (first, form) = Path(place), next(iter(forms.items()))
-    names_a_file = ending_of(path) in ENDINGS
-    if len(forms) == 1 and (names_a_file or not form.storage.name):
-        check_output_file(path, force=force, inputs=inputs)
-        with atomic_file(path) as scratch:
-            chunks = (batch[first] for batch in batches if first in batch)
-            return write_table(chunks, scratch, form.storage, form.schema)
-    if names_a_file:
+        _to_database(batches, forms, place, force, inputs)
+    elif ending_of(Path(place)) in ENDINGS or not all(f.storage.name for f in forms.values()):
+        _to_file(batches, forms, Path(place), force, inputs)
+    else:
+        names = [file_name(form) for form in forms.values()]
+        check_output_folder(Path(place), force=force, inputs=inputs, contents=names)
+        with atomic_folder(Path(place), names) as fresh:
+            write_tables(batches, forms, fresh)
+
+
+def _to_file(
+    batches: Batches, forms: Mapping[str, Form], path: Path, force: bool, inputs: Iterable[Path]
+) -> None:
+    if len(forms) > 1:
         raise ManikinError(
             f"There are {len(forms)} tables, which do not fit in {path.name}. Name a folder, an "
             "SQLite file that ends in .db, or a database URL."
         )
-    names = [file_name(form) for form in forms.values()]
-    check_output_folder(path, force=force, inputs=inputs, contents=names)
-    with atomic_folder(path, names) as fresh:
-        write_tables(batches, forms, fresh)
+    ((name, form),) = forms.items()
+    check_output_file(path, force=force, inputs=inputs)
+    with atomic_file(path) as scratch:
+        chunks = (batch[name] for batch in batches if name in batch)
+        write_table(chunks, scratch, form.storage, form.schema)
 
 
 def _to_database(

@@ -1,19 +1,18 @@
 """The schema as a file that people edit."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
 from manikin.runtime.errors import ManikinError, unknown
+from manikin.runtime.toml import convert_toml, load_toml
 from manikin.schema.dataset import TableSchema
 from manikin.schema.kinds import AnyKind
 from manikin.schema.rules.rule import Rule
 from manikin.schema.structure import ADDED_PATIENT, Place, Relation, Treatment
 
 VERSION = 1
-MAX_BYTES = 10 * 2**20
 
 _PREFACE = """\
 # What Manikin inferred, and why. Edit it, then pass it with --schema.
@@ -94,27 +93,13 @@ def _rule_text(rule: Rule) -> str:
 
 
 def read_schema(path: Path) -> SchemaFile:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ManikinError(f"{path} is larger than the limit of 10 MB for a schema.")
-        contents = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ManikinError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (UnicodeDecodeError, RecursionError):
-        raise ManikinError(f"{path} is not a schema. Save it as TOML, in UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ManikinError(f"{path} is not valid TOML: {error}. Correct that line.") from None
-    if isinstance(version := contents.get("version"), int) and version > VERSION:
-        raise ManikinError(f"{path} has a newer schema format ({version}). Upgrade Manikin.")
+    contents = load_toml(path, "schema", VERSION)
     tables = contents.get("tables")
     for table in (contents, *(tables.values() if isinstance(tables, dict) else ())):
         if isinstance(table, dict) and isinstance(columns := table.get("columns"), dict):
             for name, fields in columns.items():
                 _check_column(name, fields, path)
-    try:
-        return msgspec.convert(contents, SchemaFile)
-    except msgspec.ValidationError as error:
-        raise ManikinError(f"{path}: {str(error).replace('$.', '')}. Correct that entry.") from None
+    return convert_toml(contents, SchemaFile, path)
 
 
 def _check_column(name: str, fields: object, path: Path) -> None:
