@@ -120,7 +120,7 @@ def _patient_columns(
     treatments: Mapping[str, Treatment],
     patient: str | None,
 ) -> tuple[str | None, dict[str, str]]:
-    """The table with one row a patient, if there is one, and each table's column for the patient."""
+    """The table with one row a patient, if any, and each table's column for the patient."""
     chosen = [name for name, treatment in treatments.items() if treatment == "patients"]
     if len(chosen) > 1:
         raise ManikinError(

@@ -57,7 +57,8 @@ def _best(child: KeyedTable, column: str, tables: Sequence[KeyedTable]) -> Relat
     best = max(matches, key=lambda match: match.rank, default=None)
     if best is None or (best.parent is child and best.key == column):
         return None
-    reason = f"{best.parent.name} has {'all' if best.share == 1 else 'most' if best.share > 0.5 else 'some'} of its values"
+    amount = "all" if best.share == 1 else "most" if best.share > 0.5 else "some"
+    reason = f"{best.parent.name} has {amount} of its values"
     return Relation(columns=(column,), parent=best.parent.name, keys=(best.key,), reason=reason)
 
 

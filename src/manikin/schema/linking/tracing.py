@@ -67,8 +67,8 @@ def _faults(
             count := orphans(frame, relation, parents[relation.parent]).sum()
         ):
             notes.append(
-                f"{name}: {count:,} rows are orphans, whose {', '.join(relation.columns)} is not in "
-                f"{relation.parent}."
+                f"{name}: {count:,} rows are orphans, whose {', '.join(relation.columns)} is not"
+                f" in {relation.parent}."
             )
     return notes
 
@@ -104,8 +104,8 @@ def _known_only(
         kept &= keys.is_in(traced.frames[root][traced.patients[root]].implode())
     if not kept.any():
         raise ManikinError(
-            f'No row of {name!r} leads to a patient. Correct its keys, or set its treatment to "left '
-            'out" in the schema.'
+            f"No row of {name!r} leads to a patient. Correct its keys, or set its treatment to "
+            '"left out" in the schema.'
         )
     if lost := len(frame) - kept.sum():
         why = (
