@@ -1,5 +1,7 @@
 """Finds the rules that a table keeps: on a sample first, and then confirmed on every row."""
 
+import re
+
 from manikin.runtime.parallel import one_blas_thread, parallel_map
 from manikin.schema.dataset import Table
 from manikin.schema.rules.check import broken_rows
@@ -11,6 +13,9 @@ from manikin.schema.rules.find_orderings import find_orderings
 from manikin.schema.rules.forms import dependence
 from manikin.schema.rules.rule import Rule
 from manikin.schema.rules.syntax import columns_in, parse
+
+_LIMIT = re.compile(r"^if .* [<>]=? \S+( then .*)?$")
+_MOST_PAST_A_LIMIT = 20
 
 
 def discover_rules(table: Table) -> tuple[Rule, ...]:
@@ -26,10 +31,16 @@ def discover_rules(table: Table) -> tuple[Rule, ...]:
     rules = []
     for proposal in (*formulas, *mappings, *orderings, *exclusions):
         broken = int(broken_rows(proposal.rule, table).sum())
-        if broken <= max(proposal.tolerance * len(table), 1):
+        if broken <= _most_slips(proposal, table):
             note = " A few real rows break it, as typing errors would." if broken else ""
             rules.append(Rule(proposal.rule.holds, proposal.rule.reason + note))
     return tuple(rules)
+
+
+def _most_slips(proposal: Proposal, table: Table) -> float:
+    """Many rows past a limit are the tail of a distribution, however small a part of the table."""
+    most = max(proposal.tolerance * len(table), 1)
+    return min(most, _MOST_PAST_A_LIMIT) if _LIMIT.search(proposal.rule.holds) else most
 
 
 def _reconcile(
