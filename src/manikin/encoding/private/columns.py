@@ -1,0 +1,200 @@
+"""Each column's alphabet, bought from the budget, and the real rows in its symbols."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from manikin.encoding.alphabet import Alphabet
+from manikin.encoding.private.grouping import group_in_order, pool_the_rare
+from manikin.encoding.private.histogram import Cell, Refiner, count_in, first_cells
+from manikin.encoding.private.spelling import public_kind
+from manikin.encoding.variables import Symbols
+from manikin.privacy import noise
+from manikin.privacy.accountant import Accountant, sigma_for
+from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.runtime.arrays import Floats, Integers
+from manikin.schema.dataset import FILLED
+from manikin.schema.kinds import AnyKind, Grade
+from manikin.schema.kinds.base import Labelled, Measured
+
+OTHER = "(other)"
+SEARCHES_A_COLUMN = 2  # for its labels, and for its spikes
+
+_VOTE = 0.15  # prices, as multiples of one histogram's
+_OPEN_LABELS = 2
+_MODEL = 6  # what is kept back for the generator, for each column
+_PRESENT = 4  # standard deviations of noise, from which a column is taken to have empty cells
+_WORTH_A_LABEL = 0.03  # of the patients, from which those with rare labels are called OTHER
+
+
+@dataclass(frozen=True)
+class Margin:
+    """A column's noisy counts by symbol."""
+
+    counts: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True)
+class PrivateColumn:
+    kind: AnyKind
+    alphabet: Alphabet
+    margin: Margin
+    symbols: Symbols  # the one field that is not public
+
+
+def histogram_price(kinds: dict[str, AnyKind], rho: float) -> float:
+    """The price of one histogram. What a column turns out not to need goes to the generator."""
+    usual = 0.0
+    for kind in kinds.values():
+        if isinstance(kind, Measured):
+            usual += 2 if kind.bounds else 3.5
+        else:
+            usual += _OPEN_LABELS if isinstance(kind, Labelled) and not kind.levels else 1
+    return rho / (usual + _MODEL * len(kinds))
+
+
+@dataclass(frozen=True)
+class ColumnBuyer:
+    accountant: Accountant
+    rho: float
+
+    def buy(self, cells: pl.Series, read_as: AnyKind, declared: AnyKind | None) -> PrivateColumn:
+        """`cells` has one entry a patient. `declared` is the kind as a public schema gives it."""
+        numbers = np.full(len(cells), np.nan)
+        if isinstance(read_as, Measured):
+            # An inferred mark, such as 999, is read as the number that it looks like.
+            marks = declared.marks if isinstance(declared, Measured) else ()
+            numbers = replace(read_as, marks=marks).read(cells).numbers
+        kind = public_kind(read_as, declared, cells, numbers, self._ballot)
+        if isinstance(kind, Measured):
+            return self._numbers(cells, numbers, kind, read_as)
+        if isinstance(kind, Labelled):
+            return self._labels(cells, kind, read_as)
+        cells = pl.Series([None, FILLED]).gather(cells.is_not_null().cast(pl.UInt8))
+        counts = self._count(cells, (FILLED,), np.zeros(0, int), self.rho, is_open=False)[0]
+        return self._column(kind, cells, numbers, counts, [])
+
+    def _ballot(self, votes: Integers) -> int:
+        rho = _VOTE * self.rho
+        lean = np.rint(sigma_for(rho) * np.log1p(np.arange(len(votes)))).astype(int)
+        return self.accountant.vote(votes - lean, rho, "Decimals and date formats")
+
+    def _count(
+        self, cells: pl.Series, listed: tuple[str, ...], bins: Integers, rho: float, is_open: bool
+    ) -> tuple[dict[str | None, float], Floats]:
+        """One histogram of the labels, the empty cells and the bins, since a cell is just one."""
+        found = dict(cells.drop_nulls().rename("cell").value_counts().rows())
+        known = np.array([cells.null_count(), *(found.pop(one, 0) for one in listed), *bins])
+        if is_open:
+            noisy, more = self.accountant.discover(known, found, rho, "Labels and ranges")
+        else:
+            noisy, more = self.accountant.measure(known, rho, "Declared labels"), {}
+        counts: dict[str | None, float] = dict(zip(listed, noisy[1:].tolist(), strict=False))
+        counts.update(more.items())
+        if noisy[0] >= _PRESENT * sigma_for(rho) + MIN_PATIENTS:
+            counts[None] = noisy[0]
+        return counts, noisy[1 + len(listed) :]
+
+    def _labels(self, cells: pl.Series, kind: AnyKind, read_as: AnyKind) -> PrivateColumn:
+        assert isinstance(kind, Labelled)
+        listed = tuple(dict.fromkeys(kind.levels or getattr(kind, "order", ())))
+        is_open = not kind.levels
+        rho = self.rho * (_OPEN_LABELS if is_open else 1)
+        counts = self._count(cells, listed, np.zeros(0, int), rho, is_open)[0]
+        rest = self.accountant.patients - sum(counts.values())
+        doubt = _PRESENT * sigma_for(rho) * np.sqrt(len(counts) + 1)
+        if is_open and rest > max(_WORTH_A_LABEL * self.accountant.patients, doubt):
+            counts[OTHER] = counts.get(OTHER, 0) + rest
+            cells = cells.set(~cells.is_in(list(filter(None, counts))).fill_null(True), OTHER)
+        if isinstance(kind, Grade) and isinstance(read_as, Grade) and not kind.order:
+            # The order is the file's or its dictionary's. Only the labels in it must be paid for.
+            kind = replace(kind, order=tuple(one for one in read_as.order if one in counts))
+        levels = [*kind.arrange(list(filter(None, counts))), *[None] * (None in counts)]
+        in_order = {level: counts[level] for level in levels}
+        return self._column(kind, cells, np.full(len(cells), np.nan), in_order, [])
+
+    def _numbers(
+        self, cells: pl.Series, numbers: Floats, kind: AnyKind, read_as: AnyKind
+    ) -> PrivateColumn:
+        assert isinstance(kind, Measured) and isinstance(read_as, Measured)
+        limits, measured = read_as.limits(cells.name), ~np.isnan(numbers)
+        ticks = np.rint(numbers / kind.step)
+        refiner = Refiner(self.accountant, self.rho, limits is not None, kind.scale)
+        first = refiner.opening(first_cells(kind.scale, kind.step, limits))
+        bins = count_in(first, ticks[measured])
+        counts, noisy = self._count(cells.filter(~measured), kind.marks, bins, self.rho, True)
+        return self._column(
+            kind, cells, ticks, counts, refiner.refine(first, noisy, ticks[measured])
+        )
+
+    def _column(
+        self,
+        kind: AnyKind,
+        cells: pl.Series,
+        ticks: Floats,
+        labels: dict[str | None, float],
+        bins: list[Cell],
+    ) -> PrivateColumn:
+        labels = labels or ({} if bins else {None: 1.0})
+        sigma, patients = sigma_for(self.rho), self.accountant.patients
+        counts = _summing_to(np.array([*labels.values(), *(c.count for c in bins)]), patients)
+        by_label, by_bin = counts[: len(labels)], counts[len(labels) :]
+        if isinstance(kind, Labelled) and kind.ordered:
+            symbols = group_in_order(by_label[: len(labels) - (None in labels)], sigma, True)
+        else:
+            symbols = pool_the_rare(by_label[: len(labels) - (None in labels)], sigma)
+        symbols = np.append(symbols, np.full(int(None in labels), symbols.max(initial=-1) + 1))
+        bin_of = group_in_order(by_bin, sigma, all(cell.width == 1 for cell in bins))
+        symbols = np.concatenate([symbols, bin_of + symbols.max(initial=-1) + 1])
+        alphabet = _alphabet(kind, tuple(labels), bins, symbols, counts)
+        looks = [1] * len(labels) + [cell.looks for cell in bins]
+        margin = Margin(np.bincount(symbols, counts), np.bincount(symbols, looks) * sigma**2)
+        return PrivateColumn(kind, alphabet, margin, _encode(alphabet, cells, ticks, bins))
+
+
+def _summing_to(noisy: Floats, total: int) -> Floats:
+    """Positive counts with this sum. A surplus is noise, and is taken evenly from those above 0."""
+    ranked = np.sort(noisy)[::-1]
+    level = max(((np.cumsum(ranked) - total) / np.arange(1, len(noisy) + 1)).max(), 0)
+    counts = np.maximum(noisy - level, 0.1)
+    return counts * total / counts.sum()
+
+
+def _alphabet(
+    kind: AnyKind,
+    levels: tuple[str | None, ...],
+    bins: list[Cell],
+    symbols: Integers,
+    counts: Floats,
+) -> Alphabet:
+    blank, lows, step = np.full(len(levels), np.nan), np.zeros(0), 1.0
+    if isinstance(kind, Measured):
+        # A cell of days that starts within a month must not move to that month's first day.
+        step = kind.step
+        lows = Measured.snap(kind, np.array([cell.low for cell in bins]) * step)
+    return Alphabet(
+        levels=levels,
+        edges=lows[1:][np.diff(symbols[len(levels) :]) > 0],
+        rhythms=[],
+        symbols=symbols,
+        counts=np.ceil(counts).astype(np.int64),
+        lows=np.concatenate([blank, lows]),
+        steps=np.concatenate([blank, np.full(len(bins), step)]),
+        points=np.array([1.0] * len(levels) + [cell.width for cell in bins]),
+    )
+
+
+def _encode(alphabet: Alphabet, cells: pl.Series, ticks: Floats, bins: list[Cell]) -> Symbols:
+    """A cell that the alphabet lacks gets a symbol at random, whatever the other rows hold."""
+    places = {level: place for place, level in enumerate(alphabet.levels) if level is not None}
+    labelled = cells.replace_strict(places, default=-1, return_dtype=pl.Int64).to_numpy()
+    pieces = np.where(cells.is_null().to_numpy(), alphabet.empty_piece, labelled)
+    if bins:
+        in_bins = len(alphabet.levels) + np.searchsorted([c.low for c in bins[1:]], ticks, "right")
+        pieces = np.where(np.isnan(ticks), pieces, in_bins)
+    symbols, lost = alphabet.symbols[pieces], np.flatnonzero(pieces < 0)
+    symbols[lost] = np.searchsorted(np.cumsum(alphabet.shares)[:-1], noise.uniforms(len(lost)))
+    return symbols.astype(np.uint8)

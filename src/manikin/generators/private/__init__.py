@@ -1,0 +1,1 @@
+"""Methods with a guarantee of differential privacy."""
