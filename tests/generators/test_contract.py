@@ -7,10 +7,14 @@ from clinic import clinic
 
 import manikin
 from manikin.encoding.variables import EncodedRows, Variable
+from manikin.generators.private.base import PrivateGenerator
 from manikin.generators.registry import METHODS, make_generator
 from manikin.runtime.errors import ManikinError
 
-every_method = pytest.mark.parametrize("method", METHODS)
+# The private methods cannot be seeded, and have a contract of their own in private/.
+every_method = pytest.mark.parametrize(
+    "method", [name for name, one in METHODS.items() if not issubclass(one, PrivateGenerator)]
+)
 
 
 class PlainCanvas:

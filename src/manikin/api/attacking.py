@@ -18,6 +18,8 @@ def attack(
     *,
     method: str | None = None,
     options: Mapping[str, object] | None = None,
+    epsilon: float | None = None,
+    delta: float | None = None,
     models: int = 100,
     rows: int | None = None,
     knowledge: str = "method",
@@ -35,7 +37,7 @@ def attack(
     `patient`, `sheet`, `dictionary` and `encoding`, as `fit` does.
     """
     threat = Threat(
-        choice=Choice(method, options or {}),
+        choice=Choice(method, options or {}, epsilon=epsilon, delta=delta),
         policy=load_policy(str(policy)),
         seed=choose_seed(seed),
         knowledge=knowledge,

@@ -18,6 +18,8 @@ def fit(
     *,
     method: str | None = None,
     options: Mapping[str, object] | None = None,
+    epsilon: float | None = None,
+    delta: float | None = None,
     seed: int | None = None,
     schema: str | PathLike[str] | TableSchema | None = None,
     patient: str | None = None,
@@ -26,7 +28,8 @@ def fit(
     encoding: str | None = None,
 ) -> Model:
     """Learn from every row of `data`: a path, or a Polars or pandas frame."""
-    choice, seed = Choice(method, options or {}), choose_seed(seed)
+    choice = Choice(method, options or {}, epsilon=epsilon, delta=delta)
+    seed = choose_seed(seed)
     opened = open_input(
         data, schema=schema, patient=patient, sheet=sheet, dictionary=dictionary, encoding=encoding
     )

@@ -20,6 +20,8 @@ def synthesize(
     rows: int | None = None,
     method: str | None = None,
     options: Mapping[str, object] | None = None,
+    epsilon: float | None = None,
+    delta: float | None = None,
     seed: int | None = None,
     policy: str | PathLike[str] = DEFAULT_POLICY,
     purpose: str = DEFAULT_PURPOSE,
@@ -42,7 +44,7 @@ def synthesize(
     """
     named = map(as_names, (keys, covariates))
     plan = Plan(
-        choice=Choice(method, options or {}, purpose),
+        choice=Choice(method, options or {}, purpose, epsilon, delta),
         policy=load_policy(str(policy)),
         purpose=purpose,
         seed=choose_seed(seed),

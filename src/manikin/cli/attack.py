@@ -12,6 +12,7 @@ from manikin.cli import options as flags
 @click.argument("source", metavar="INPUT", type=flags.EXISTING_PATH)
 @flags.output("DIR", "The folder for report.html and report.json.")
 @flags.method
+@flags.budget
 @click.option("--models", default=100, metavar="N", help="How many shadow models. Default: 100.")
 @click.option(
     "--rows",

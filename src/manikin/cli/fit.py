@@ -14,6 +14,7 @@ from manikin.cli import options as flags
 @click.argument("source", metavar="INPUT", type=flags.EXISTING_PLACE)
 @flags.output("MODEL", "The model file to write.")
 @flags.method
+@flags.budget
 @flags.seed
 @flags.reading
 def command(
@@ -22,6 +23,8 @@ def command(
     force: bool,
     method: str | None,
     options: dict[str, str],
+    epsilon: float | None,
+    delta: float | None,
     seed: int | None,
     **reading: Any,
 ) -> None:
@@ -31,14 +34,16 @@ def command(
     Examples:
       manikin fit patients.csv -o patients.model
       manikin fit visits.sav -o visits.model --patient mrn --seed 1
+      manikin fit patients.csv -o private.model --epsilon 1
     """
     from manikin.runtime.atomic import check_output_file
     from manikin.runtime.randomness import choose_seed
     from manikin.studies.choosing import Choice
     from manikin.studies.inputs import files_read, open_input
+    from manikin.studies.private import ledger_lines
     from manikin.synthesis.fitting import fit_model
 
-    choice = Choice(method, options)
+    choice = Choice(method, options, epsilon=epsilon, delta=delta)
     check_output_file(output, force=force, inputs=files_read(source, reading))
     opened = open_input(source, **reading)
     generator = choice.generator(opened.dataset)
@@ -52,7 +57,8 @@ def command(
         sum(len(one.rules) for one in schemas),
     )
     click.echo(f"Learned from {model.rows:,} patients (columns: {columns}, rules: {rules}).")
-    for sentence in (*opened.notes, *model.protections()):
+    guarantee = ledger_lines(model.ledger) if model.ledger else []
+    for sentence in (*guarantee, *opened.notes, *model.protections()):
         click.echo(f"  {sentence}")
     click.echo(f"Saved {output}. Draw rows from it with `manikin sample`.")
 

@@ -85,6 +85,16 @@ def method(command: Command) -> Command:
     )(command)
 
 
+def budget(command: Command) -> Command:
+    """Gives `epsilon` and `delta`."""
+    meaning = "Guarantee differential privacy for each patient. 1 is usual; less is more private."
+    default = "With --epsilon. Default: 1e-5, or less for over 10,000 patients."
+    return together(
+        click.option("--epsilon", type=float, metavar="E", help=meaning),
+        click.option("--delta", type=float, metavar="D", help=default),
+    )(command)
+
+
 def seed(command: Command) -> Command:
     meaning = "The same seed gives the same result. Default: a random one."
     return click.option("--seed", type=click.IntRange(0), metavar="N", help=meaning)(command)

@@ -14,6 +14,7 @@ from manikin.cli.audit import judging
 @flags.output("DIR", "The folder for the release and the report.")
 @flags.rows
 @flags.method
+@flags.budget
 @flags.seed
 @judging
 @click.option("--origin", default="", metavar="TEXT", help="Where the data is from, for the card.")

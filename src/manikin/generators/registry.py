@@ -8,10 +8,11 @@ import msgspec
 from manikin.generators.boosted import Boosted, FittedBoosted
 from manikin.generators.cart import Cart, FittedCart
 from manikin.generators.independent import FittedIndependent, Independent
+from manikin.generators.private.marginal import Aim, FittedMarginal, Mst
 from manikin.runtime.errors import ManikinError, unknown
 
-AnyGenerator: TypeAlias = Boosted | Cart | Independent
-AnyFitted: TypeAlias = FittedBoosted | FittedCart | FittedIndependent
+AnyGenerator: TypeAlias = Boosted | Cart | Independent | Mst | Aim
+AnyFitted: TypeAlias = FittedBoosted | FittedCart | FittedIndependent | FittedMarginal
 
 METHODS: dict[str, type[AnyGenerator]] = {
     method().name: method for method in get_args(AnyGenerator)

@@ -11,9 +11,13 @@ from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
+from typing import TypeAlias
 
 from manikin.evaluation.verdict import RELEASE_LIMITS, Judgement
 from manikin.schema.dataset import TableSchema
+
+# Markdown, or plain text as a list or as a table's header and rows.
+Section: TypeAlias = str | list[str] | tuple[Sequence[str], Sequence[Sequence[str]]]
 
 CARD_NAME = "data-card.md"
 CARD_VERSION = 1
@@ -38,8 +42,6 @@ class Provenance:
 
 
 def write_card(folder: Path, judgement: Judgement, provenance: Provenance) -> None:
-    """Describes every file that is in the folder."""
-    hashes = [(path.name, file_hash(path)) for path in sorted(folder.iterdir())]
     kinds = [(name, kind.name) for name, kind in provenance.schema.columns.items()]
     verdict = (
         f"**{judgement.verdict}**, under the policy {_text(judgement.policy)} and for the purpose "
@@ -55,13 +57,19 @@ def write_card(folder: Path, judgement: Judgement, provenance: Provenance) -> No
         "What was protected or dropped": _bullets(provenance.protections or ["Nothing had to be"]),
         "Checks": _checks(judgement, provenance.splits),
         "Columns": _table(("Column", "Kind"), kinds),
-        "Files": _table(("File", "SHA-256"), hashes),
     }
+    write_sections(folder, provenance.rows, sections)
+
+
+def write_sections(folder: Path, rows: int, sections: Mapping[str, Section]) -> None:
+    """Describes every file that is in the folder."""
+    hashes = [(path.name, file_hash(path)) for path in sorted(folder.iterdir())]
+    sections = {**sections, "Files": (("File", "SHA-256"), hashes)}
     lead = (
-        f"# Data card\n\nSynthetic data: {provenance.rows:,} rows that a model made up. Made on "
+        f"# Data card\n\nSynthetic data: {rows:,} rows that a model made up. Made on "
         f"{date.today()} by Manikin {version('manikin')} (card version {CARD_VERSION}).\n"
     )
-    body = "".join(f"\n## {title}\n\n{text}\n" for title, text in sections.items())
+    body = "".join(f"\n## {title}\n\n{_markdown(one)}\n" for title, one in sections.items())
     (folder / CARD_NAME).write_text(lead + body, encoding="utf-8")
 
 
@@ -109,6 +117,12 @@ def _checks(judgement: Judgement, splits: int) -> str:
         if f.outcome
     )
     return _table(("Check", "Measured on", "Outcome"), rows)
+
+
+def _markdown(section: Section) -> str:
+    if isinstance(section, str):
+        return section
+    return _bullets(section) if isinstance(section, list) else _table(*section)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

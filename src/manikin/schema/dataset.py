@@ -104,6 +104,8 @@ class Dataset:
     describes_real_people: bool = True
     # Of linked tables, parents first. Empty for a lone table.
     places: Mapping[str, Place] = field(default_factory=dict)
+    # The kinds and rules of a lone table as the user wrote them, where they are public.
+    declared: TableSchema | None = None
 
     @property
     def table(self) -> Table:

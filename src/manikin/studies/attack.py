@@ -15,6 +15,7 @@ from manikin.evaluation.comparison import Roles
 from manikin.evaluation.finding import Finding
 from manikin.evaluation.policy import Policy
 from manikin.evaluation.verdict import judge_method
+from manikin.generators.private.base import PrivateGenerator
 from manikin.generators.registry import AnyGenerator
 from manikin.report.summary import Size, Summary
 from manikin.report.writing import write_report
@@ -24,6 +25,7 @@ from manikin.schema.dataset import Table
 from manikin.studies.audit import Audit, check_report_folder
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import Input
+from manikin.studies.private import against_the_claim
 from manikin.studies.synth import about_input, method_settings, open_checked
 from manikin.synthesis.fitting import fit_model
 
@@ -100,7 +102,10 @@ def run_attack(
 
     runs = play(cast, learn, threat.models, patients, threat.knows_others, threat.seed)
     findings = shadow_findings(list(all_guesses(runs, cast)), cast.secret)
-    result = MethodAudit(_summary(opened, threat, generator, cast, findings, patients), inputs)
+    summary = _summary(opened, threat, generator, cast, findings, patients)
+    if isinstance(generator, PrivateGenerator):
+        summary = against_the_claim(summary, generator.checked_epsilon(), threat.models)
+    result = MethodAudit(summary, inputs)
     if folder is not None:
         with atomic_folder(folder) as fresh:
             write_report(result.summary, fresh, pdf)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from manikin.evaluation.policy import DEFAULT_PURPOSE
 from manikin.generators.registry import AnyGenerator, make_generator
 from manikin.schema.dataset import Dataset
+from manikin.studies.private import private_generator
 
 
 @dataclass(frozen=True)
@@ -13,14 +14,20 @@ class Choice:
     method: str | None = None
     options: Mapping[str, object] = field(default_factory=dict)
     purpose: str = DEFAULT_PURPOSE
+    epsilon: float | None = None
+    delta: float | None = None
 
     def __post_init__(self) -> None:
         # A misspelt name is refused before the data is read.
-        if self.method is not None:
+        if self._private() is None and self.method is not None:
             make_generator(self.method, self.options)
 
     def generator(self, dataset: Dataset) -> AnyGenerator:
-        return make_generator(self.method or self._suited(dataset), self.options)
+        method = self.method or self._suited(dataset)
+        return self._private() or make_generator(method, self.options)
+
+    def _private(self) -> AnyGenerator | None:
+        return private_generator(self.method, self.options, self.epsilon, self.delta)
 
     def _suited(self, dataset: Dataset) -> str:
         return "boosted"

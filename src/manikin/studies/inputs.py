@@ -91,7 +91,9 @@ def open_input(
     source = carry_keys_down(source, patient)
     table, doubts = settle_table(source, given, patient, strict)
     notes = (*notes, *source.notes, *doubts)
-    return Input(Dataset({LONE_TABLE: table}), {LONE_TABLE: source.storage}, origin, notes, files)
+    declared = TableSchema(columns=given.columns, rules=given.rules) if given.public else None
+    dataset = Dataset({LONE_TABLE: table}, declared=declared)
+    return Input(dataset, {LONE_TABLE: source.storage}, origin, notes, files)
 
 
 def _only_table(sources: Sources) -> Source:

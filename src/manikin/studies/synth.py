@@ -18,6 +18,7 @@ from manikin.files.databases.address import local_path
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.report.card import CARD_NAME, Provenance, file_hash, write_card
+from manikin.report.private_card import write_private_card
 from manikin.report.summary import closing_lines, summarise
 from manikin.report.writing import write_report
 from manikin.runtime.atomic import atomic_folder, check_output_folder
@@ -27,6 +28,7 @@ from manikin.studies.audit import QUALITY_METRICS, Audit
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import Input, files_read, open_input, read_source
 from manikin.studies.matching import Match
+from manikin.studies.private import on_the_ledger
 from manikin.studies.roles import check_roles
 from manikin.studies.synth_splits import AuditFits
 from manikin.synthesis.fitting import fit_model
@@ -111,9 +113,12 @@ def run_synth(
     with atomic_folder(folder) as fresh:
         draft, name = fresh / "withheld", f"synthetic{opened.storage.suffix}"
         model.write(draft / name, plan.rows, plan.seed)
-        released = _read_back(draft / name, opened)
+        released = _read_back(draft / name, opened, model)
         result, judgement, provenance = _audit(opened, model, released, plan, draft / name)
-        write_card(draft, judgement, provenance)
+        if model.ledger:
+            write_private_card(draft, model, len(released), plan.origin)
+        else:
+            write_card(draft, judgement, provenance)
         write_report(result.summary, fresh, pdf)
         place = draft.rename(fresh / "release") if result.verdict == "pass" else draft
     return replace(result, inputs=inputs, file=folder / place.name / name)
@@ -143,8 +148,8 @@ def about_input(opened: Input, seed: int) -> dict[str, Any]:
     return {"Input": opened.origin or "a data frame", **hashed, "Seed": seed}
 
 
-def _read_back(path: Path, opened: Input) -> Table:
-    storage, real = opened.storage, opened.dataset.table
+def _read_back(path: Path, opened: Input, model: Model) -> Table:
+    storage, real = model.body.forms()[LONE_TABLE].storage, opened.dataset.table
     encoding = storage.dialect.encoding if storage.format == "delimited" else None
     source = read_source(path, encoding=encoding)
     if source.frame.width != real.frame.width:
@@ -181,6 +186,8 @@ def _audit(
     about["notes"] = [*opened.notes, *repeats, *model.protections()]
     summary = summarise(audited[0], judgement, about)
     summary = structs.replace(summary, subject=_subject(final, splits, count))
+    if model.ledger:
+        summary = on_the_ledger(summary, model.ledger, count if splits else 0)
     provenance = Provenance(
         plan.origin,
         real.patient_count,

@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 
 from manikin.files.source import Storage
+from manikin.generators.private.base import PrivateGenerator
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.randomness import derive_seed
 from manikin.schema.dataset import LONE_TABLE, Dataset
 from manikin.synthesis.model import Model
+from manikin.synthesis.private_fitting import fit_private
 from manikin.synthesis.table_fitting import fit_table
 
 
 def fit_model(
     dataset: Dataset, generator: AnyGenerator, storages: Mapping[str, Storage], seed: int
 ) -> Model:
+    if isinstance(generator, PrivateGenerator):
+        return fit_private(dataset, generator, storages, seed)
     seed = derive_seed(seed, f"fit {LONE_TABLE}")
     body = fit_table(dataset.table, generator, storages[LONE_TABLE], seed)
     return Model(generator=generator, body=body)

@@ -12,6 +12,7 @@ from manikin.files.databases.address import is_database
 from manikin.files.frames import to_frame
 from manikin.files.outputs import write_output
 from manikin.generators.registry import AnyGenerator
+from manikin.privacy.ledger import Ledger
 from manikin.runtime.atomic import check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
@@ -28,6 +29,7 @@ MAX_ROWS = 10**9
 class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     generator: AnyGenerator
     body: AnyBody
+    ledger: Ledger | None = None  # of a differentially private model, whose `rows` has noise
 
     def __repr__(self) -> str:
         forms = self.body.forms().values()
