@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manikin.encoding.variables import Canvas, as_flags
+from manikin.encoding.variables import Canvas
 from manikin.generators.base import Fitted
-from manikin.generators.neural.heads import choose, odds
+from manikin.generators.neural.choices import odds, put
 from manikin.generators.neural.layers import Layer
 from manikin.generators.neural.layout import Layout
 from manikin.generators.neural.record import Record
@@ -52,6 +52,7 @@ class FittedTransformer(Fitted, frozen=True, tag="transformer"):
     # Symbols by width, for each variable:
     embeddings: list[Floats]
     readers: list[Floats]  # with a last column of biases
+    shares: list[Floats | None]  # of each variable that is drawn
     record: Record
 
     def fill(self, canvas: Canvas, random: np.random.Generator) -> None:
@@ -64,9 +65,7 @@ class FittedTransformer(Fitted, frozen=True, tag="transformer"):
                 tokens = block(parts.inner, tokens, memory.attend)
             if index >= self.context:
                 log_odds = finish(tokens) @ reader[:, :-1].T + reader[:, -1]
-                if (allowed := canvas.allowed()) is not None:
-                    log_odds -= np.float32(1000) * ~as_flags(allowed, len(reader))
-                canvas.put(choose(odds(log_odds), random))
+                put(canvas, odds(log_odds), self.shares[index - self.context], random)
             if len(canvas) < len(origins):
                 for memory in memories:
                     memory.keep(np.searchsorted(origins, canvas.origins))

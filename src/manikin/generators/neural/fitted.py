@@ -3,9 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from manikin.encoding.variables import Canvas, EncodedRows, as_flags
+from manikin.encoding.variables import Canvas, EncodedRows
 from manikin.generators.base import Fitted
-from manikin.generators.neural.heads import Head, choose, ruled_shares
+from manikin.generators.neural.choices import choose, free_shares, put
+from manikin.generators.neural.heads import Head
 from manikin.generators.neural.layout import Layout
 from manikin.generators.neural.maker import Maker
 from manikin.generators.neural.record import CHECKED_ROWS, Record, find_collapse
@@ -25,13 +26,10 @@ class FittedNeural(Fitted, frozen=True, tag="neural"):
         given = self.context.features(canvas.symbols[: len(self.context.slots)])
         firsts, outputs = canvas.origins, self._outputs(given, random)
         for slot, head, own in zip(self.layout.slots, self.heads, outputs, strict=True):
-            chances = head.chances(slot, own[np.searchsorted(firsts, canvas.origins)])
-            if (sets := canvas.allowed()) is not None:
-                allowed = as_flags(sets, len(slot.shares))
-                chances *= allowed
-                if canvas.representative:
-                    chances = head.anchored(chances, allowed)
-            canvas.put(choose(chances, random))
+            chances = head.chances(
+                slot, head.leaned(own, given)[np.searchsorted(firsts, canvas.origins)]
+            )
+            put(canvas, chances, head.ruled_shares, random)
 
     def checked(self, rows: EncodedRows, random: np.random.Generator) -> "FittedNeural":
         """With a note of whether the network has collapsed."""
@@ -47,19 +45,16 @@ class FittedNeural(Fitted, frozen=True, tag="neural"):
 
     def calibrated(self, rows: EncodedRows, random: np.random.Generator) -> "FittedNeural":
         """With every variable's shares corrected to those of the rows."""
-        given = rows.symbols[: rows.context, random.integers(len(rows), size=_CALIBRATION_ROWS)]
-        outputs = self._outputs(self.context.features(given), random)
-        heads = [
-            replace(
-                head.calibrated(slot, own, rows.counts[index], random),
-                ruled_shares=ruled_shares(
-                    rows.symbols[index], rows.allowed[index], len(slot.shares)
-                ),
-            )
-            for index, slot, head, own in zip(
-                rows.targets, self.layout.slots, self.heads, outputs, strict=True
-            )
-        ]
+        real = rows.symbols[:, np.resize(random.permutation(len(rows)), _CALIBRATION_ROWS)]
+        given, repeats = self.context.features(real[: rows.context]), real.shape[1] / len(rows)
+        heads = []
+        for index, slot, head, own in zip(
+            rows.targets, self.layout.slots, self.heads, self._outputs(given, random), strict=True
+        ):
+            head = head.following(slot, own, given, real[index], repeats)
+            head = head.calibrated(slot, head.leaned(own, given), rows.counts[index], random)
+            ruled = None if rows.allowed[index] is None else free_shares(rows, index)
+            heads.append(replace(head, ruled_shares=ruled))
         return replace(self, heads=heads)
 
     def _outputs(self, given: Floats, random: np.random.Generator) -> list[Floats]:

@@ -3,12 +3,12 @@
 import msgspec
 import numpy as np
 
-from manikin.encoding.variables import Symbols, SymbolSets, as_flags
+from manikin.encoding.variables import Symbols
+from manikin.generators.neural.choices import gains, odds
 from manikin.generators.neural.layout import Slot, normal_score
-from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.runtime.arrays import Floats, Integers
 
-_ROUNDS = 12
-_DAMPING = 2  # rows; a symbol that is expected less often than this is hardly corrected
+_ROUNDS = 25
 _FLOOR = 1e-4  # of the usual shares, which decide where the rules bar all that the network likes
 
 
@@ -18,6 +18,7 @@ class Head(msgspec.Struct, frozen=True):
     spread: float  # of the noise on the score
     # The symbols' shares in the real rows where rules bar some, and still leave a choice.
     ruled_shares: Floats | None = None
+    leanings: Floats | None = None  # what each feature of the context adds to each class
 
     @classmethod
     def plain(cls, slot: Slot, spread: float) -> "Head":
@@ -33,15 +34,44 @@ class Head(msgspec.Struct, frozen=True):
             chances[:, slot.on_scale] *= np.diff(below, prepend=ends, append=ends + 1)
         return chances + _FLOOR * slot.shares
 
+    def leaned(self, outputs: Floats, given: Floats) -> Floats:
+        if self.leanings is None:
+            return outputs
+        spare = outputs.shape[1] - self.leanings.shape[1]
+        return outputs + np.pad(given @ self.leanings, ((0, 0), (0, spare)))
+
+    def following(
+        self, slot: Slot, outputs: Floats, given: Floats, symbols: Symbols, repeats: float
+    ) -> "Head":
+        """With leanings that keep each class's real relation to the context.
+
+        They are a ridge regression's, on real rows that each stand here `repeats` times.
+        """
+        if not slot.class_width or not given.size:
+            return self
+        answers = np.eye(slot.class_width, dtype=np.float32)[slot.classes[symbols]]
+        width = given.shape[1]
+        ridge = (1 + width / 2) * max(repeats, 1)  # so that a wide context cannot single rows out
+        # No softmax curves more than this, so the steps cannot run away.
+        inverse = np.linalg.inv(given.T @ given / 2 + ridge * np.eye(width)).astype(np.float32)
+        leanings = np.zeros((width, slot.class_width), np.float32)
+        head = msgspec.structs.replace(self, leanings=leanings)
+        pace = np.zeros_like(leanings)
+        for _ in range(_ROUNDS):
+            errors = answers - head._class_chances(slot, head.leaned(outputs, given))
+            pace = 0.7 * pace + inverse @ (given.T @ errors - ridge * leanings)
+            leanings += pace
+        return head
+
     def calibrated(
         self, slot: Slot, outputs: Floats, counts: Integers, random: np.random.Generator
     ) -> "Head":
         """With the shifts and edges at which these outputs give the real shares."""
         head, shares = self, Slot(counts + 0.05, slot.on_scale)
-        wanted = np.bincount(slot.classes, shares.shares) / shares.shares.sum()
-        for _ in range(_ROUNDS if slot.class_width else 0):
-            gaps = np.log(wanted / (head._class_chances(slot, outputs).mean(axis=0) + 1e-9))
-            head = msgspec.structs.replace(head, shifts=(head.shifts + gaps).astype(np.float32))
+        if slot.class_width:
+            wanted = np.bincount(slot.classes, shares.shares) * len(outputs) / shares.shares.sum()
+            factors = gains(self._class_chances(slot, outputs), wanted, 1e-3)
+            head = msgspec.structs.replace(self, shifts=self.shifts + np.log(factors))
         if not slot.has_scale:
             return head
         scores = outputs[:, -1] + self.spread * random.standard_normal(len(outputs))
@@ -53,39 +83,11 @@ class Head(msgspec.Struct, frozen=True):
         )
         return msgspec.structs.replace(head, edges=edges.astype(np.float32))
 
-    def anchored(self, chances: Floats, allowed: Flags) -> Floats:
-        """Barring symbols bends the others' shares, which this bends back."""
-        free = chances[allowed.sum(axis=1) > 1]
-        if self.ruled_shares is None or not len(free):
-            return chances
-        wanted, gains = self.ruled_shares * len(free), np.ones(chances.shape[1], np.float32)
-        for _ in range(_ROUNDS):
-            expected = (1 / (free @ gains)) @ free * gains
-            gains *= (wanted + _DAMPING) / (expected + _DAMPING * gains)
-        return chances * gains
-
     def _class_chances(self, slot: Slot, outputs: Floats) -> Floats:
         if not slot.class_width:
             return np.ones((len(outputs), 1), np.float32)
         weights = odds(outputs[:, : slot.class_width] + self.shifts)
         return weights / weights.sum(axis=1, keepdims=True)
-
-
-def ruled_shares(symbols: Symbols, allowed: SymbolSets | None, size: int) -> Floats | None:
-    if allowed is None or not (free := as_flags(allowed, size).sum(axis=1) > 1).any():
-        return None
-    return (np.bincount(symbols[free], minlength=size) / free.sum()).astype(np.float32)
-
-
-def odds(log_odds: Floats) -> Floats:
-    return np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
-
-
-def choose(weights: Floats, random: np.random.Generator) -> Symbols:
-    """One symbol for each row of weights."""
-    sums = np.cumsum(weights, axis=1)
-    spots = random.random((len(sums), 1), np.float32) * sums[:, -1:]
-    return (sums[:, :-1] <= spots).sum(axis=1).astype(np.uint8)
 
 
 def _normal_share(scores: Floats) -> Floats:

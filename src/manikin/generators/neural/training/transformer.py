@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy, embedding, pad, scaled_dot_produc
 
 from manikin.encoding.variables import EncodedRows, as_flags
 from manikin.generators.neural.autoregressive import HEAD_WIDTH, REACH, FittedTransformer, block
+from manikin.generators.neural.choices import free_shares
 from manikin.generators.neural.layout import Layout, Slot, normal_score
 from manikin.generators.neural.methods import Transformer
 from manikin.generators.neural.record import Record
@@ -64,7 +65,9 @@ class Network(nn.Module):
         width = start.embeddings[0].shape[1]
         self.embeddings = SymbolVectors(start.layout, start.embeddings)
         self.readers = SymbolVectors(start.layout, start.readers)
-        self.blocks = nn.Sequential(*(_parts(width) for _ in range(layers)), nn.LayerNorm(width))
+        finish = nn.LayerNorm(width)
+        nn.init.constant_(finish.weight, 0.3)  # at full gain, early steps shake every margin
+        self.blocks = nn.Sequential(*(_parts(width) for _ in range(layers)), finish)
 
     def forward(self, symbols: Tensor) -> Tensor:
         """Log-odds, as variables by rows by symbols."""
@@ -132,6 +135,7 @@ def train(
         blocks=export(best.blocks),
         embeddings=embeddings,
         readers=readers,
+        shares=[free_shares(rows, index) for index in rows.targets],
         record=Record(curves),
     )
 
@@ -171,4 +175,4 @@ def _untrained(
         embeddings.append(vectors.astype(np.float32))
         readers.append(np.pad(np.log(slot.shares)[:, None], ((0, 0), (width, 0))))
     blocks = export(nn.Sequential())
-    return FittedTransformer(layout, rows.context, blocks, embeddings, readers, Record())
+    return FittedTransformer(layout, rows.context, blocks, embeddings, readers, [], Record())
