@@ -1,0 +1,1 @@
+"""DICOM, PNG and JPEG files: their headers, their metadata and the text in their pixels."""

@@ -1,0 +1,66 @@
+"""Which burned-in text may stay: side markers, views, measurements and a scanner's settings.
+
+Anything else is masked, so a word that is missing here costs a label and never a patient.
+"""
+
+import re
+import unicodedata
+from functools import cache
+from importlib.resources import files
+
+_TOKEN = re.compile(r"[tm][1-4]w?(?![\w.])|[234]d\b|\d+(?:[.,]\d+)*|[^\W\d_]+|[%°]")
+_PROBE = re.compile(r"\b[clsvx]\d{1,2}-\d{1,2}\b")
+_QUANTITY = r"(?<![\d.,/:-])-?\d{1,4}(?:[.,]\d{1,3})?"
+# Small numbers in a row make a date or a time, and a letter before three digits a record number.
+_JOINED_NUMBERS = re.compile(r"\d\s*[/:-]\s*\d|\d[.,]\d+[.,]\d|[^\W\d]\d{3}")
+_MOST_BARE_DIGITS = 4
+
+
+@cache
+def _lists() -> dict[str, frozenset[str]]:
+    text = files(__package__).joinpath("harmless.txt").read_text(encoding="utf-8")
+    _, *parts = re.split(r"(?m)^\[(\w+)\]$", unicodedata.normalize("NFKC", text))
+    return {
+        name: frozenset(words.split()) for name, words in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+@cache
+def _measurement() -> re.Pattern[str]:
+    units = "|".join(map(re.escape, sorted(_lists()["units"], key=len, reverse=True)))
+    sizes = rf"{_QUANTITY}(?:\s*[x\u00d7]\s*{_QUANTITY}){{0,2}}"
+    return re.compile(rf"{sizes}\s*(?:{units})(?![\w/])")
+
+
+def is_harmless(text: str) -> bool:
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    rest = _PROBE.sub(" ", _measurement().sub(" ", plain))
+    if _JOINED_NUMBERS.search(rest):
+        return False
+    settings = _lists()["settings"]
+    bare_digits, previous = 0, ""
+    for token in _TOKEN.findall(rest):
+        if re.fullmatch(r"[\d.,]+", token):
+            whole, digits = len(re.split(r"[.,]", token)[0]), sum(map(str.isdigit, token))
+            if whole > (4 if previous in settings else 3) or digits > 6:
+                return False
+            bare_digits += 0 if previous in settings or len(previous) > 1 else digits
+        elif not any(token in listed for listed in _lists().values()):
+            return False
+        previous = "" if token[0].isdigit() else token
+    return bare_digits <= _MOST_BARE_DIGITS
+
+
+def is_meaningful(text: str) -> bool:
+    """Whether harmless text says enough to be no stray piece of an identifier beside it."""
+    return bool(_measurement().search(text.casefold()) or re.search(r"[^\W\d_]{4}", text))
+
+
+def final_measurement(text: str) -> int | None:
+    """Where a measurement starts that ends the line, and can stay when its label is masked."""
+    for gap in re.finditer(r"[\s:=]+", text):
+        if _measurement().fullmatch(
+            unicodedata.normalize("NFKC", text[gap.end() :]).casefold().strip()
+        ):
+            return gap.end()
+    return None

@@ -1,0 +1,39 @@
+"""Reads a region, and tells text from anatomy that only looks like it."""
+
+import numpy as np
+
+from manikin.deid.images import ocr, views
+from manikin.deid.images.regions import Region
+from manikin.runtime.arrays import Floats
+
+
+def best_reading(picture: Floats, region: Region) -> tuple[Region, ocr.Reading]:
+    """In whichever direction and view it reads best, with the region turned that way."""
+    ways = [region, region.turned(2)]
+    if region.length < 2 * region.height:
+        ways += [region.turned(1), region.turned(3)]
+    ways.sort(key=lambda way: -np.cos(np.radians(way.angle)))
+    trials = [(way, views.stretched) for way in ways]
+    if region.length > 2.5 * region.height:
+        trials += [(way, views.evened) for way in ways]
+    best = region, ocr.Reading("", 0.0, ())
+    for way, view in trials:
+        reading = ocr.read_line(view(way.cut(picture)))
+        best = max(best, (way, reading), key=lambda pair: _worth(pair[1]))
+        if reading.confidence > 0.9 and len(reading.text) * way.height > 0.6 * way.length:
+            break
+    return best
+
+
+def _worth(reading: ocr.Reading) -> float:
+    return reading.confidence**3 * len(reading.text) ** 0.5
+
+
+def is_text(region: Region, reading: ocr.Reading) -> bool:
+    """The fewer its letters, the surer they must be. A long, sure line need not be read well."""
+    letters, stretch = sum(map(str.isalnum, reading.text)), region.length / region.height
+    if letters >= 3 and stretch > 2.5 and region.score > 0.75:
+        return True
+    if letters >= 4:
+        return reading.confidence > 0.6 and stretch > 1.5
+    return letters >= 2 and reading.confidence > 0.85 and region.score > 0.7
