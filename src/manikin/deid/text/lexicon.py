@@ -1,0 +1,83 @@
+"""What is known of each word: the lists that it is on, how common it is, and what it is like.
+
+`scripts/build_lexicon.py` makes the file from public word lists and word vectors.
+"""
+
+import unicodedata
+from dataclasses import dataclass
+from enum import IntFlag, auto
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.errors import ManikinError
+
+FORMAT_VERSION = 1
+UNKNOWN = 0  # the row of every word that the lexicon lacks
+_FAMILIAR = 105  # the commonness of about the 70,000th word
+
+
+class Listed(IntFlag):
+    FEMALE = auto()
+    MALE = auto()
+    SURNAME = auto()
+    TOWN = auto()  # also two neighbouring words of a town's name, with a space between
+    STARTS_TOWN = auto()  # the first of two such words
+    DICTIONARY = auto()
+    MEDICAL = auto()
+    DRUG = auto()
+    EPONYM = auto()
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    rows: dict[str, int]
+    lists: Integers
+    # In lower case and with a capital: from 0, never seen, to 255, on a logarithmic scale.
+    commonness: Integers
+    groups: Integers  # rows of `meanings`; 0 where there is none
+    meanings: Floats  # the centre of each group of word vectors
+
+    def row(self, word: str) -> int:
+        return self.rows.get(folded(word), UNKNOWN)
+
+    def has(self, word: str, lists: Listed) -> bool:
+        return bool(self.lists[self.row(word)] & lists.value)
+
+    def is_ordinary(self, word: str) -> bool:
+        """Whether it is often something other than a name, as "will", "brown" and "pain" are."""
+        lower, capital = self.commonness[self.row(word)].tolist()
+        if self.has(word, Listed.DRUG | Listed.MEDICAL) and lower >= capital:
+            return True
+        return lower >= max(capital, _FAMILIAR)
+
+
+def folded(word: str) -> str:
+    """In lower case, and without accents."""
+    if word.isascii():
+        return word.lower()
+    parts = unicodedata.normalize("NFKD", word.casefold())
+    return "".join(part for part in parts if not unicodedata.combining(part))
+
+
+def stored_arrays(name: str) -> dict[str, np.ndarray]:
+    with files(__package__).joinpath(name).open("rb") as file:
+        arrays = dict(np.load(file))
+    if arrays.pop("version") != FORMAT_VERSION:
+        raise ManikinError(f"{name} is from another version of Manikin. Install Manikin again.")
+    return arrays
+
+
+@cache
+def load_lexicon() -> Lexicon:
+    arrays = stored_arrays("lexicon.npz")
+    words = arrays["words"].tobytes().decode().split("\n")
+    return Lexicon(
+        dict(zip(words, range(len(words)), strict=True)),
+        arrays["lists"],
+        arrays["commonness"].T,
+        arrays["groups"],
+        arrays["meanings"].astype(np.float32),
+    )

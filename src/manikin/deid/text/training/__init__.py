@@ -1,0 +1,1 @@
+"""Invented notes with labelled identifiers, and the training of the tagger on them."""
