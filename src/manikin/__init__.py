@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from manikin.api.fhir import export_fhir as export_fhir
     from manikin.api.models import fit as fit
     from manikin.api.models import inspect as inspect
+    from manikin.api.pregan import train_pregan as train_pregan
     from manikin.api.synthesis import synthesize as synthesize
     from manikin.runtime.errors import ManikinError as ManikinError
     from manikin.synthesis.model import Model as Model
@@ -25,6 +26,7 @@ _HOMES = {
     "inspect": "api.models",
     "load": "synthesis.model",
     "synthesize": "api.synthesis",
+    "train_pregan": "api.pregan",
 }
 __all__ = list(_HOMES)
 

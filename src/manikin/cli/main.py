@@ -11,7 +11,7 @@ import click
 
 from manikin.runtime.errors import ManikinError
 
-COMMANDS = ("synth", "inspect", "fit", "sample", "audit", "attack", "fhir")
+COMMANDS = ("synth", "inspect", "fit", "sample", "audit", "attack", "fhir", "pregan")
 _PASSWORD = re.compile(r"(?<=:/)/?[^\s/:@]*:\S*(?=@)|(?<=[?&]password=)\S+")
 BAD_INPUT, FAULT, INTERRUPTED = 2, 3, 130
 

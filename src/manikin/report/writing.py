@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
+import jinja2
 import msgspec
 
 from manikin.report.layout import PAPER, SCREEN, lay_out
@@ -16,17 +17,18 @@ def write_report(summary: Summary, folder: Path, pdf: bool = False) -> None:
         (folder / "report.pdf").write_bytes(to_pdf(summary))
 
 
-def to_html(summary: Summary) -> str:
-    import jinja2
-
-    templates = jinja2.Environment(
+def templates() -> jinja2.Environment:
+    return jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("report.html").render(lay_out(summary, SCREEN))
+
+
+def to_html(summary: Summary) -> str:
+    return templates().get_template("report.html").render(lay_out(summary, SCREEN))
 
 
 def to_pdf(summary: Summary) -> bytes:
