@@ -14,3 +14,8 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _checkpoints_stay_out_of_the_home_folder(tmp_path_factory):
+    os.environ["MANIKIN_CHECKPOINTS"] = str(tmp_path_factory.mktemp("checkpoints"))

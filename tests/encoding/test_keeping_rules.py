@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from brief import briefly
 from clinic import clinic, synthetic
 
 from manikin.generators.registry import METHODS
@@ -20,7 +21,9 @@ RULES = {
 @pytest.mark.parametrize("order", [1, -1])
 def test_every_method_keeps_every_rule_in_either_column_order(method, order):
     real = clinic()
-    rows = synthetic(real.select(real.columns[::order]), 4000, method=method)
+    rows = synthetic(
+        real.select(real.columns[::order]), 4000, method=method, options=briefly(method)
+    )
     kept = rows.select(rule.all().alias(name) for name, rule in RULES.items())
     assert kept.row(0, named=True) == dict.fromkeys(RULES, True)
     # Keeping them has not bent what they touch.
@@ -34,7 +37,7 @@ def test_every_method_keeps_every_rule_in_either_column_order(method, order):
 def test_a_users_rule_on_three_columns_is_kept(method, tmp_path):
     path = tmp_path / "schema.toml"
     path.write_text("[[rules]]\nholds = 'if sex == \"F\" then weight + height < 240'")
-    women = synthetic(clinic(), method=method, schema=path).filter(sex="F")
+    women = synthetic(clinic(), method=method, options=briefly(method), schema=path).filter(sex="F")
     assert len(women) > 300 and (women["weight"] + women["height"]).max() < 240
 
 

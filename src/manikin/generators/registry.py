@@ -11,8 +11,10 @@ from manikin.generators.independent import FittedIndependent, Independent
 from manikin.generators.private.marginal import Aim, FittedMarginal, Mst
 from manikin.runtime.errors import ManikinError, unknown
 
-AnyGenerator: TypeAlias = Boosted | Cart | Independent | Mst | Aim
-AnyFitted: TypeAlias = FittedBoosted | FittedCart | FittedIndependent | FittedMarginal
+AnyGenerator: TypeAlias = Boosted | Cart | Independent | AnyNeural | Mst | Aim
+AnyFitted: TypeAlias = (
+    FittedBoosted | FittedCart | FittedIndependent | AnyFittedNeural | FittedMarginal
+)
 
 METHODS: dict[str, type[AnyGenerator]] = {
     method().name: method for method in get_args(AnyGenerator)
