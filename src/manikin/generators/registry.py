@@ -8,6 +8,7 @@ import msgspec
 from manikin.generators.boosted import Boosted, FittedBoosted
 from manikin.generators.cart import Cart, FittedCart
 from manikin.generators.independent import FittedIndependent, Independent
+from manikin.generators.neural.methods import AnyFittedNeural, AnyNeural
 from manikin.generators.private.marginal import Aim, FittedMarginal, Mst
 from manikin.runtime.errors import ManikinError, unknown
 
