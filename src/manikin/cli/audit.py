@@ -41,12 +41,12 @@ def judging(command: flags.Command) -> flags.Command:
 
 
 @click.command("audit", short_help="Compare any synthetic table with the real one.")
-@click.argument("real", type=flags.EXISTING_PATH)
-@click.argument("synthetic", type=flags.EXISTING_PATH)
+@click.argument("real", type=flags.EXISTING_PLACE)
+@click.argument("synthetic", type=flags.EXISTING_PLACE)
 @flags.output("DIR", "The folder for report.html and report.json.")
 @click.option(
     "--holdout",
-    type=flags.EXISTING_PATH,
+    type=flags.EXISTING_PLACE,
     metavar="FILE",
     help="Other real patients, whom the generator never saw. Needed for a pass.",
 )
@@ -60,11 +60,11 @@ def judging(command: flags.Command) -> flags.Command:
 )
 @flags.reading
 def command(
-    real: Path,
-    synthetic: Path,
+    real: Path | str,
+    synthetic: Path | str,
     output: Path,
     force: bool,
-    holdout: Path | None,
+    holdout: Path | str | None,
     policy: str,
     purpose: str,
     pdf: bool,
@@ -86,7 +86,7 @@ def command(
     from manikin.studies.inputs import files_read
 
     roles = Roles(**{name: reading.pop(name) for name in ROLES})
-    inputs = (*files_read(real, reading), *filter(None, (synthetic, holdout)))
+    inputs = (*files_read(real, reading), *files_read(synthetic, {}), *files_read(holdout, {}))
     check_report_folder(output, force, inputs)
     settings: dict[str, Any] = {"policy": policy, "purpose": purpose, "seed": seed}
     audit = run_audit(real, synthetic, holdout, roles=roles, reading=reading, **settings)

@@ -44,6 +44,15 @@ class Curves(_Chart, frozen=True, kw_only=True, tag="curves"):
     synthetic: list[float]
 
 
+class Trajectory(_Chart, frozen=True, kw_only=True, tag="trajectory"):
+    """The mean value from each time on."""
+
+    across: str
+    times: list[float]
+    real: list[float]
+    synthetic: list[float]
+
+
 class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
     """Estimates as (low, middle, high), or None where a table gives none."""
 
@@ -53,4 +62,4 @@ class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
     synthetic: list[tuple[float, float, float] | None]
 
 
-Chart: TypeAlias = Bars | Density | Grids | Curves | Forest
+Chart: TypeAlias = Bars | Density | Grids | Curves | Forest | Trajectory

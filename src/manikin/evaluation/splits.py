@@ -23,6 +23,7 @@ from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import track
 from manikin.schema.dataset import Table
 
+_CHECKS = (*attacks.CHECKS, *disclosure.CHECKS)
 _ONE_SPLIT = 4000  # patients, from which one split settles the privacy checks
 _SMALL = 2000  # below this, the fidelity checks need several splits too
 _FEWEST_SPLITS, _MOST_SPLITS = 6, 16
@@ -64,11 +65,12 @@ def settle_privacy(
     return measure_privacy([*splits, *more(range(len(splits), count))]), count
 
 
-def measure_privacy(splits: Sequence[Comparison]) -> list[Finding]:
+def measure_privacy(
+    splits: Sequence[Comparison], checks: Sequence[Check] = _CHECKS
+) -> list[Finding]:
     def trials(check: Check, _: Comparison) -> list[Trials]:
         return [split.once(check.run, split) for split in splits]
 
-    checks = (*attacks.CHECKS, *disclosure.CHECKS)
     return run_metrics([check.metric_of(partial(trials, check)) for check in checks], splits[0])
 
 

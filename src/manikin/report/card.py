@@ -34,7 +34,7 @@ _MEANING = {
 class Provenance:
     origin: str  # in the data owner's words
     patients: int
-    schema: TableSchema
+    schemas: Mapping[str, TableSchema]  # by table
     settings: Mapping[str, str]
     protections: Sequence[str]
     splits: int
@@ -42,7 +42,11 @@ class Provenance:
 
 
 def write_card(folder: Path, judgement: Judgement, provenance: Provenance) -> None:
-    kinds = [(name, kind.name) for name, kind in provenance.schema.columns.items()]
+    kinds = [
+        (f"{table}: " * (len(provenance.schemas) > 1) + name, kind.name)
+        for table, schema in provenance.schemas.items()
+        for name, kind in schema.columns.items()
+    ]
     verdict = (
         f"**{judgement.verdict}**, under the policy {_text(judgement.policy)} and for the purpose "
         f"{judgement.purpose}. {_MEANING[judgement.verdict]}"
@@ -83,8 +87,8 @@ def _origin(provenance: Provenance) -> str:
     size = "under 100" if patients < 100 else f"about {float(f'{patients:.1g}'):,.0f}"
     said = f" Its owner describes it as: {_text(provenance.origin)}" if provenance.origin else ""
     return (
-        f"One table of {size} real patients.{said}\n\nThe owner's report, which is not released, "
-        "identifies that table and has the figures."
+        f"The records of {size} real patients.{said}\n\nThe owner's report, which is not released, "
+        "identifies those records and has the figures."
     )
 
 
@@ -97,7 +101,7 @@ def _steps(provenance: Provenance) -> str:
     )
     steps = (
         "The kind of each column, and the rules between columns, were worked out. Rules kept in "
-        f"every row: {len(provenance.schema.rules)}.",
+        f"every row: {sum(len(schema.rules) for schema in provenance.schemas.values())}.",
         audit if count else "There were too few patients to hold any out for an audit.",
         "Final fit: the method learned from all the patients, and this data was drawn from it. No "
         "row was removed for being near a real one, since the gaps would show where they are.",

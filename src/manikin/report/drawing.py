@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from markupsafe import Markup
 
-from manikin.evaluation.charts import Bars, Curves, Density, Forest, Grids
+from manikin.evaluation.charts import Bars, Curves, Density, Forest, Grids, Trajectory
 from manikin.evaluation.finding import Finding
 from manikin.evaluation.pictures import round_steps
 from manikin.evaluation.wording import figure
@@ -108,6 +108,24 @@ def _curves(chart: Curves) -> Markup:
         canvas.text(36, y(share) + 4, f"{share:.0%}", "end")
     for time in round_steps(0, chart.times[-1], 8):
         canvas.text(x(time), 214, figure(time), "middle")
+    for curve, colour in ((chart.real, REAL), (chart.synthetic, SYNTHETIC)):
+        canvas.line(zip(map(x, chart.times), map(y, curve), strict=True), colour, 2)
+    return canvas.finish()
+
+
+@draw.register
+def _trajectory(chart: Trajectory) -> Markup:
+    canvas = Canvas(_FULL_WIDTH, 170, chart.title)
+    low, high = min(*chart.real, *chart.synthetic), max(*chart.real, *chart.synthetic)
+    margin = (high - low) / 4 or 1
+    x = scale(chart.times[0], chart.times[-1], 56, _FULL_WIDTH - 24)
+    y = scale(low - margin, high + margin, 136, 6)
+    for level in round_steps(low - margin, high + margin, 4):
+        canvas.line([(56, y(level)), (_FULL_WIDTH - 24, y(level))], RULE)
+        canvas.text(50, y(level) + 4, f"{level:,.5g}", "end")
+    for time in round_steps(chart.times[0], chart.times[-1], 8):
+        canvas.text(x(time), 151, figure(time), "middle")
+    canvas.text(_FULL_WIDTH / 2, 166, chart.across, "middle")
     for curve, colour in ((chart.real, REAL), (chart.synthetic, SYNTHETIC)):
         canvas.line(zip(map(x, chart.times), map(y, curve), strict=True), colour, 2)
     return canvas.finish()

@@ -82,7 +82,7 @@ def summarise(comparison: Comparison, judgement: Judgement, about: Mapping[str, 
         about={label: fact for label, fact in about.items() if label != "notes"},
         notes=tuple(about.get("notes", ())),
         findings=findings,
-        variables=_variables(comparison, findings),
+        variables=describe_variables(comparison, findings),
     )
 
 
@@ -111,7 +111,7 @@ def _worst(findings: Sequence[Finding]) -> list[Finding]:
     return [ranked[i] for *_, i in sorted(places)[:_WORST]]
 
 
-def _variables(comparison: Comparison, findings: Sequence[Finding]) -> tuple[Variable, ...]:
+def describe_variables(comparison: Comparison, findings: Sequence[Finding]) -> tuple[Variable, ...]:
     kinds = comparison.real.schema.columns
     compared = []
     if compared_columns(comparison.real):

@@ -88,6 +88,8 @@ def run_attack(
     if folder is not None:
         check_report_folder(folder, force, ())
     opened, inputs = open_checked(data, reading, Roles(sensitive=threat.sensitive), folder, force)
+    if opened.dataset.places:
+        raise ManikinError("Shadow attacks take one table. Give one of the files, or use `synth`.")
     table = opened.dataset.table
     if table.patient_count < (fewest := 2 * (_FEWEST_PATIENTS + EACH_GROUP)):
         raise ManikinError(f"Shadow attacks need at least {fewest} patients. Give more rows.")

@@ -13,10 +13,13 @@ from msgspec import structs
 from manikin.evaluation import attacks, disclosure, fidelity, utility
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.finding import Finding, Outcome
+from manikin.evaluation.linked.view import audited_like, audited_tables
 from manikin.evaluation.policy import check_purpose, load_policy
 from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.verdict import Judgement, judge
 from manikin.evaluation.wording import listed
+from manikin.files.databases.address import local_path, shown
+from manikin.files.folders import holds_tables, read_tables
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.report.card import file_hash
 from manikin.report.summary import Summary, closing_lines, summarise
@@ -24,9 +27,11 @@ from manikin.report.writing import to_html, write_report
 from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
-from manikin.schema.dataset import Table
-from manikin.studies.inputs import Input, open_input, read_source
-from manikin.studies.matching import Match, keep_columns, match_columns
+from manikin.schema.dataset import LONE_TABLE, Dataset, Table
+from manikin.studies.inputs import Input, files_read, open_input, read_source
+from manikin.studies.linked_audit import LinkedAudit, roles_within
+from manikin.studies.linked_matching import match_tables
+from manikin.studies.matching import keep_columns, match_columns
 from manikin.studies.roles import check_roles
 
 QUALITY_METRICS = (*fidelity.METRICS, *utility.METRICS)
@@ -86,44 +91,69 @@ def run_audit(
     """Each table is a path or a frame. `reading` holds the options of `open_input` for the real."""
     limits, purpose = load_policy(str(policy)), check_purpose(purpose)
     opened = open_input(real, **reading)
-    check_roles(roles, opened.dataset.table)
-    comparison, match = _compare(opened, synthetic, holdout, roles, choose_seed(seed))
-    notes = [*opened.notes, *match.notes]
-    unmatched, sources = match.unmatched, opened.files
-    del opened, match  # with the columns that were left out
-    judgement = judge(measure(comparison), limits, purpose, comparison)
+    check_roles(roles, opened.dataset)
+    compare = _compare_linked if opened.dataset.places else _compare
+    tables, unmatched, notes = compare(opened, synthetic, holdout, roles)
+    notes, sources = [*opened.notes, *notes], opened.files
+    del opened  # with the columns that were left out
+    comparison = _comparison(tables, roles, choose_seed(seed))
+    linked = LinkedAudit([comparison], roles, limits, purpose)
+    judgement = judge(linked.findings(measure(comparison)), limits, purpose, comparison)
     if unmatched:
         judgement = _withhold(judgement, unmatched)
     given = {"Real table": real, "Synthetic table": synthetic, "Holdout": holdout}
-    paths = {label: Path(data) for label, data in given.items() if isinstance(data, str | PathLike)}
-    about: dict[str, Any] = {label: str(path) for label, path in paths.items()}
-    if "Synthetic table" in paths:
-        about["Synthetic SHA-256"] = file_hash(paths["Synthetic table"])
-    about |= {name.capitalize(): named for name, named in asdict(roles).items() if named}
+    named = {label: data for label, data in given.items() if isinstance(data, str | PathLike)}
+    about: dict[str, Any] = {label: shown(data) for label, data in named.items()}
+    if (path := local_path(synthetic)) and path.is_file():
+        about["Synthetic SHA-256"] = file_hash(path)
+    about |= {name.capitalize(): role for name, role in asdict(roles).items() if role}
     about |= {"Seed": seed, "notes": notes}
-    return Audit(summarise(comparison, judgement, about), (*sources, *paths.values()))
+    others = (*files_read(synthetic, {}), *files_read(holdout, {}))
+    return Audit(linked.described(summarise(comparison, judgement, about)), (*sources, *others))
 
 
-def _compare(
-    opened: Input, synthetic: Any, holdout: Any, roles: Roles, seed: int
-) -> tuple[Comparison, Match]:
+# The real, synthetic and held-out data; what in the synthetic has no real counterpart; and notes.
+_Matched = tuple[list[Dataset], list[str], list[str]]
+
+
+def _comparison(datasets: list[Dataset], roles: Roles, seed: int) -> Comparison:
+    real, synthetic = audited_tables(datasets[0], datasets[1])
+    holdout = audited_like(real, datasets[2]) if len(datasets) > 2 else None
+    if holdout is not None:
+        _check_apart(real, holdout)
+    for what, table in (("real table", real), ("synthetic table", synthetic), ("holdout", holdout)):
+        if table is not None and table.patient_count < MIN_PATIENTS:
+            raise ManikinError(f"The {what} has under {MIN_PATIENTS} patients. Give more rows.")
+    return Comparison(real, synthetic, holdout, roles_within(roles, real), seed)
+
+
+def _compare_linked(opened: Input, synthetic: Any, holdout: Any, _: Roles) -> _Matched:
+    matches = []
+    for what, data in (("synthetic data", synthetic), ("holdout", holdout)):
+        if data is not None and not holds_tables(data):
+            raise ManikinError(
+                f"The real data has several tables. Give the {what} as a folder too."
+            )
+        if data is not None:
+            matches.append(match_tables(opened, read_tables(data), what))
+    notes = [note for match in matches for note in match.notes]
+    return [opened.dataset, *(match.dataset for match in matches)], matches[0].unmatched, notes
+
+
+def _compare(opened: Input, synthetic: Any, holdout: Any, roles: Roles) -> _Matched:
     whole = opened.dataset.table
     match = match_columns(whole, opened.storage, read_source(synthetic), "synthetic table")
     real = keep_columns(whole, list(match.names))
     if absent := [name for name in roles.columns if name not in match.names]:
         raise ManikinError(f"The synthetic table lacks {listed(absent)}. Name other columns.")
-    tables = {"real table": real, "synthetic table": match.table(real)}
+    tables = [real, match.table(real)]
     if holdout is not None:
         held = match_columns(real, opened.storage, read_source(holdout), "holdout")
         if absent := [name for name in match.names if name not in held.names]:
             raise ManikinError(f"The holdout lacks {listed(absent)}. Give it the real columns.")
-        tables["holdout"] = held.table(real)
-        _check_apart(real, tables["holdout"])
+        tables.append(held.table(real))
         match.notes.extend(held.notes)
-    for what, table in tables.items():
-        if table.patient_count < MIN_PATIENTS:
-            raise ManikinError(f"The {what} has under {MIN_PATIENTS} patients. Give more rows.")
-    return Comparison(real, tables["synthetic table"], tables.get("holdout"), roles, seed), match
+    return [Dataset({LONE_TABLE: table}) for table in tables], match.unmatched, match.notes
 
 
 def _check_apart(real: Table, holdout: Table) -> None:
@@ -133,9 +163,7 @@ def _check_apart(real: Table, holdout: Table) -> None:
     if key:
         shared = holdout.frame[key].is_in(real.frame[key].drop_nulls().implode())
         if shared.any():
-            raise ManikinError(
-                f"The holdout shares values of {key!r} with the real table. {remedy}"
-            )
+            raise ManikinError(f"The holdout shares patients' keys with the real table. {remedy}")
     ours, theirs = (table.frame.hash_rows() for table in (real, holdout))
     # A fresh row is among the real ones as often as a real row is among the others.
     chance = ours.is_duplicated().to_numpy().mean()

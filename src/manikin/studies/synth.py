@@ -10,6 +10,7 @@ from msgspec import structs
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.disclosure.copies import same_people
 from manikin.evaluation.disclosure.released import release_metrics
+from manikin.evaluation.linked.view import PatientView, audited_tables
 from manikin.evaluation.policy import Policy, check_purpose
 from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.splits import measure_quality, settle_privacy, split_count
@@ -23,12 +24,13 @@ from manikin.report.summary import closing_lines, summarise
 from manikin.report.writing import write_report
 from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
-from manikin.schema.dataset import LONE_TABLE, Dataset, Table
+from manikin.schema.dataset import Dataset
 from manikin.studies.audit import QUALITY_METRICS, Audit
 from manikin.studies.choosing import Choice
-from manikin.studies.inputs import Input, files_read, open_input, read_source
-from manikin.studies.matching import Match
+from manikin.studies.inputs import Input, files_read, open_input
+from manikin.studies.linked_audit import LinkedAudit, roles_within, row_count
 from manikin.studies.private import on_the_ledger
+from manikin.studies.release_files import read_back, write_release
 from manikin.studies.roles import check_roles
 from manikin.studies.synth_splits import AuditFits
 from manikin.synthesis.fitting import fit_model
@@ -60,9 +62,9 @@ class Synthesis(Audit):
     """Synthetic rows and their audit. In a notebook it shows as the report."""
 
     model: Model
-    table: Table
+    dataset: Dataset  # the synthetic rows, as text
     notes: tuple[str, ...]
-    file: Path | None = None
+    file: Path | None = None  # or the folder, for a folder of tables
 
     @property
     def data(self) -> Any:
@@ -72,18 +74,18 @@ class Synthesis(Audit):
                 f"The verdict is {self.verdict}, so the data is withheld. Print the result to see "
                 "why; `.withheld` has the rows, which are not to be shared."
             )
-        return self.model.typed(Dataset({LONE_TABLE: self.table}))
+        return self.model.typed(self.dataset)
 
     @property
     def withheld(self) -> Any:
         """The rows if they did not pass, and otherwise None."""
         if self.verdict == "pass":
             return None
-        return self.model.typed(Dataset({LONE_TABLE: self.table}))
+        return self.model.typed(self.dataset)
 
     def __repr__(self) -> str:
         lines = [*self.notes, *closing_lines(self.summary)]
-        rows = f"{len(self.table):,} synthetic rows"
+        rows = f"{_row_count(self.dataset):,} synthetic rows"
         if self.file is None:
             where = ".data" if self.verdict == "pass" else ".withheld; do not share them"
             return "\n".join([*lines, f"{rows} are in {where}."])
@@ -91,7 +93,7 @@ class Synthesis(Audit):
             lines.append(f"Released {rows}: {self.file}, with {CARD_NAME}.")
         else:
             lines.append(f"Withheld {rows}, which are not to be shared: {self.file}.")
-        report = self.file.parent.parent / "report.html"
+        report = (self.file if self.file.is_dir() else self.file.parent).parent / "report.html"
         lines.append(f"The report is {report}. It has figures from real rows, so keep it inside.")
         return "\n".join(lines)
 
@@ -108,20 +110,20 @@ def run_synth(
     model = fit_model(opened.dataset, generator, opened.storages, plan.seed)
     model.inputs.extend(inputs)
     if folder is None:
-        result = _audit(opened, model, model.sample_table(plan.rows, plan.seed), plan)[0]
+        result = _audit(opened, model, model.sample_dataset(plan.rows, plan.seed), plan)[0]
         return replace(result, inputs=inputs)
     with atomic_folder(folder) as fresh:
-        draft, name = fresh / "withheld", f"synthetic{opened.storage.suffix}"
-        model.write(draft / name, plan.rows, plan.seed)
-        released = _read_back(draft / name, opened, model)
-        result, judgement, provenance = _audit(opened, model, released, plan, draft / name)
+        draft = fresh / "withheld"
+        written = write_release(model, draft, plan.rows, plan.seed)
+        released = read_back(written, opened, model)
+        result, judgement, provenance = _audit(opened, model, released, plan, written)
         if model.ledger:
-            write_private_card(draft, model, len(released), plan.origin)
+            write_private_card(draft, model, provenance.rows, plan.origin)
         else:
             write_card(draft, judgement, provenance)
         write_report(result.summary, fresh, pdf)
         place = draft.rename(fresh / "release") if result.verdict == "pass" else draft
-    return replace(result, inputs=inputs, file=folder / place.name / name)
+    return replace(result, inputs=inputs, file=folder / place.name / written.relative_to(draft))
 
 
 def open_checked(
@@ -132,7 +134,7 @@ def open_checked(
     if folder is not None:
         check_output_folder(folder, force=force, inputs=inputs)
     opened = open_input(data, **reading)
-    check_roles(roles, opened.dataset.table)
+    check_roles(roles, opened.dataset)
     return opened, inputs
 
 
@@ -148,24 +150,11 @@ def about_input(opened: Input, seed: int) -> dict[str, Any]:
     return {"Input": opened.origin or "a data frame", **hashed, "Seed": seed}
 
 
-def _read_back(path: Path, opened: Input, model: Model) -> Table:
-    storage, real = model.body.forms()[LONE_TABLE].storage, opened.dataset.table
-    encoding = storage.dialect.encoding if storage.format == "delimited" else None
-    source = read_source(path, encoding=encoding)
-    if source.frame.width != real.frame.width:
-        raise ManikinError(
-            "The synthetic file reads back with other columns, so it cannot be checked. Give the "
-            "input as CSV with a header, or as Parquet."
-        )
-    names = dict(zip(real.frame.columns, source.frame.columns, strict=True))
-    return Match(source, names, [], []).table(real)
-
-
 def _audit(
-    opened: Input, model: Model, released: Table, plan: Plan, file: Path | None = None
+    opened: Input, model: Model, released: Dataset, plan: Plan, file: Path | None = None
 ) -> tuple[Synthesis, Judgement, Provenance]:
-    real = opened.dataset.table
-    final = Comparison(real, released, None, plan.roles, plan.seed)
+    real, synthetic = audited_tables(opened.dataset, released)
+    final = Comparison(real, synthetic, None, roles_within(plan.roles, real), plan.seed)
     people = same_people(real)
     fits = AuditFits(opened, model.generator, final, people)
     splits = fits.make(range(split_count(real, people)))
@@ -176,32 +165,38 @@ def _audit(
         *run_metrics(release_metrics(fits.decoys), final),
         *measure_quality(QUALITY_METRICS, audited),
     ]
+    linked = LinkedAudit(audited, plan.roles, plan.policy, plan.purpose, final, fits.decoys)
+    findings = linked.findings(findings)
     judgement = judge(findings, plan.policy, plan.purpose, audited[0])
     repeats = _on_repeats(real.patient_count - int(people.max()) - 1)
     if judgement.privacy != "pass":
         judgement = structs.replace(judgement, advice=(*repeats, *judgement.advice))
     about = {**about_input(opened, plan.seed), **plan.settings(model.generator)}
-    if file is not None:
+    if file is not None and file.is_file():
         about |= {"Synthetic table": file.name, "Synthetic SHA-256": file_hash(file)}
     about["notes"] = [*opened.notes, *repeats, *model.protections()]
-    summary = summarise(audited[0], judgement, about)
+    summary = linked.described(summarise(audited[0], judgement, about))
     summary = structs.replace(summary, subject=_subject(final, splits, count))
     if model.ledger:
         summary = on_the_ledger(summary, model.ledger, count if splits else 0)
     provenance = Provenance(
         plan.origin,
         real.patient_count,
-        real.schema,
+        {name: form.written().schema for name, form in model.body.forms().items()},
         {**plan.settings(model.generator), "Policy": judgement.policy, "Purpose": plan.purpose},
         model.protections(),
         count if splits else 0,
-        len(released),
+        _row_count(released),
     )
     return (
-        Synthesis(summary, model=model, table=released, notes=opened.notes),
+        Synthesis(summary, model=model, dataset=released, notes=opened.notes),
         judgement,
         provenance,
     )
+
+
+def _row_count(dataset: Dataset) -> int:
+    return sum(map(len, dataset.tables.values()))
 
 
 def _on_repeats(rows: int) -> list[str]:
@@ -214,9 +209,12 @@ def _on_repeats(rows: int) -> list[str]:
 
 
 def _subject(final: Comparison, splits: Sequence[Comparison], count: int) -> str:
+    size = f"rows in {final.real.frame.width:,} columns"
+    if isinstance(final.synthetic, PatientView):
+        size = f"patients with {row_count(final.synthetic):,} rows"
     made = (
-        f"{len(final.synthetic):,} synthetic rows in {final.real.frame.width:,} columns, learned "
-        f"from {final.real.patient_count:,} real patients."
+        f"{len(final.synthetic):,} synthetic {size}, learned from {final.real.patient_count:,} "
+        "real patients."
     )
     if not splits:
         return made

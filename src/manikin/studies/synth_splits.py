@@ -1,8 +1,9 @@
 """The audit fits of `synth`: the method learns from some of the patients, again and again."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from manikin.evaluation.comparison import Comparison
+from manikin.evaluation.linked.view import audited_like, dataset_of
 from manikin.evaluation.splits import split_patients
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.arrays import Integers
@@ -36,11 +37,11 @@ class AuditFits:
         final, dataset = self.final, self.opened.dataset
         seed = derive_seed(final.seed, "split", number)
         train, holdout = split_patients(final.real, self.people, stream(seed, "patients"))
-        part = replace(dataset, tables=dict.fromkeys(dataset.tables, train))
+        part = dataset_of(train, dataset)
         model = fit_model(part, self.generator, self.opened.storages, seed)
 
         def against(rows: int, step: str) -> Comparison:
-            synthetic = model.sample_table(rows, derive_seed(seed, step))
+            synthetic = audited_like(train, model.sample_dataset(rows, derive_seed(seed, step)))
             return Comparison(train, synthetic, holdout, final.roles, final.seed)
 
         # More rows give more away, so the audit has at least as many a patient as the release.
