@@ -108,6 +108,18 @@ def learn_open_bins(
     return learn_bins(np.append(known, outside), None, step, scale, cuts)
 
 
+def learn_edges(numbers: Floats, patients: Integers) -> Floats:
+    """Just where bins would part, for numbers that are looked at and never drawn."""
+    known = np.flatnonzero(np.isfinite(numbers))
+    order = known[np.argsort(numbers[known])]
+    column = _Sorted(numbers[order], patients[order])
+    if not len(column) or column.numbers[0] == column.numbers[-1]:
+        return np.empty(0)
+    starts = _merge_small(column, _even_starts(column), order[:0])
+    step = 10 ** np.floor(np.log10(np.abs(column.numbers[[0, -1]]).max()) - 9)
+    return _edges(column, starts, (), step)
+
+
 def _protected_range(column: _Sorted, shared: Flags, step: float) -> tuple[float, float]:
     """Limits that five patients reach or pass, rounded inwards unless five share them."""
     numbers = column.numbers

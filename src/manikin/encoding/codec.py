@@ -10,8 +10,10 @@ from manikin.encoding.alphabet import Alphabet
 from manikin.encoding.constraints import Constraint
 from manikin.encoding.links import Link
 from manikin.encoding.lookups import Lookup
-from manikin.encoding.variables import Symbols, SymbolSets, Variable, as_sets, only, overlap
+from manikin.encoding.variables import SymbolSets, Variable, as_sets, only, overlap
+from manikin.encoding.windows import Range, Window
 from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.schema.values import Values
 
 UNLINKED = 0
 
@@ -28,6 +30,7 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
     links: list[Link]
     checks: list[str]  # rules that end at this column, and that symbols alone cannot keep
     follows_calendar: bool  # whether a check makes it an earlier date's weekday or month
+    window: Window | None = None
 
     @cached_property
     def link_starts(self) -> Integers:
@@ -43,11 +46,19 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
         ]
         return [Variable(np.concatenate([[np.nan], *offsets])), value]
 
-    def allowed_values(self, symbols: Mapping[str, Symbols], rows: int) -> SymbolSets | None:
-        """Given the earlier columns' symbols."""
-        if not self.constraints and not self.links and self.permitted.all():
+    def open_range(self, values: Mapping[str, Values], rows: int) -> Range | None:
+        return self.window and self.window.range(values, self.alphabet, rows)
+
+    def allowed_values(
+        self, symbols: Mapping[str, Integers], rows: int, open_range: Range | None = None
+    ) -> SymbolSets | None:
+        """Given the earlier columns' symbols, among which -1 restricts nothing."""
+        if not (self.constraints or self.links or open_range) and self.permitted.all():
             return None
         allowed = np.repeat(as_sets(self.permitted[None]), rows, axis=0)
+        if self.window and open_range:
+            within = self.window.symbols(open_range, self.alphabet, linked=bool(self.links))
+            allowed &= as_sets(within)
         for constraint, sets in zip(self.constraints, self._constraint_sets, strict=True):
             allowed &= sets.take(symbols[constraint.source], axis=0)
         return allowed
@@ -59,7 +70,9 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
             bound |= link.always & np.isfinite(base)
         return np.where(bound[:, None], allowed & ~self._bin_set, allowed)
 
-    def allowed_links(self, allowed: SymbolSets, bases: list[Floats]) -> SymbolSets:
+    def allowed_links(
+        self, allowed: SymbolSets, bases: list[Floats], open_range: Range | None = None
+    ) -> SymbolSets:
         options = np.zeros((len(allowed), self.link_starts[-1]), bool)
         options[:, UNLINKED] = self.allowed_unlinked(allowed, bases).any(axis=1)
         for link, base, start in zip(self.links, bases, self.link_starts, strict=False):
@@ -68,6 +81,8 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
             else:
                 possible = self.accepts(base, allowed)
             options[:, start : start + link.size] = possible[:, None]
+            if open_range and not (link.always and not link.offsets):
+                options[:, start : start + link.size] &= open_range.meets(*link.reach(base))
         return as_sets(options)
 
     def accepts(self, numbers: Floats, allowed: SymbolSets) -> Flags:
@@ -76,7 +91,8 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def _constraint_sets(self) -> list[SymbolSets]:
-        return [as_sets(constraint.permitted) for constraint in self.constraints]
+        anything = np.ones((1, self.alphabet.size), bool)
+        return [as_sets(np.vstack([one.permitted, anything])) for one in self.constraints]
 
     @cached_property
     def _bin_set(self) -> SymbolSets:

@@ -5,7 +5,9 @@ from collections.abc import Generator, Mapping, Sequence
 import numpy as np
 
 from manikin.encoding.codec import UNLINKED, ColumnCodec
+from manikin.encoding.given import Given, granted
 from manikin.encoding.variables import Symbols, SymbolSets, as_sets, draw_symbols, only, overlap
+from manikin.encoding.windows import Range
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.kinds.base import Kind, Measured
 from manikin.schema.rules.check import breaks
@@ -31,15 +33,18 @@ class Draft:
         rows: int,
         wanted: int,
         random: np.random.Generator,
+        given: Given | None = None,
     ) -> None:
+        self._given = given = given or Given(np.zeros((0, rows), np.uint8))
         self._kinds, self._conditions, self._random = kinds, conditions, random
         self.wanted, self.representative = wanted, not conditions
         self._codecs = {codec.name: codec for codec in codecs}
-        self.symbols = np.zeros((sum(1 + bool(codec.links) for codec in codecs), rows), np.uint8)
+        unfilled = np.zeros((sum(1 + bool(codec.links) for codec in codecs), rows), np.uint8)
+        self.symbols = np.vstack([given.context, unfilled])
         self.origins: Integers = np.arange(rows)
-        self._filled = 0
-        self._column_symbols: dict[str, Symbols] = {}
-        self._values: dict[str, Values] = {}
+        self._filled = len(given.context)
+        self._column_symbols = dict(given.symbols)
+        self._values = dict(given.values)
         self._good = np.ones(rows, bool)
         self._steps = self._walk()
         self._allowed = next(self._steps)
@@ -62,7 +67,10 @@ class Draft:
 
     def _walk(self) -> _Steps:
         for codec in self._codecs.values():
-            allowed = codec.allowed_values(self._column_symbols, len(self))
+            open_range = codec.open_range(self._values, len(self))
+            allowed = codec.allowed_values(self._column_symbols, len(self), open_range)
+            if codec.name in self._given.wishes:
+                allowed = granted(allowed, self._given.wishes[codec.name][self.origins])
             if codec.follows_calendar:
                 allowed = self._by_calendar(codec, allowed)
             linked = np.broadcast_to(np.nan, len(self))
@@ -71,9 +79,9 @@ class Draft:
                 bases = [
                     link.bases(self._evaluator(), self._measured(codec)) for link in codec.links
                 ]
-                options = codec.allowed_links(allowed, bases)
+                options = codec.allowed_links(allowed, bases, open_range)
                 links = self._accept((yield options), options, np.ones(codec.link_starts[-1]))
-                linked = self._follow_links(codec, links, bases, allowed)
+                linked = self._follow_links(codec, links, bases, allowed, open_range)
                 settled = only(codec.alphabet.bins_of(linked), codec.alphabet.size)
                 free = codec.allowed_unlinked(allowed, bases)
                 allowed = np.where((links == UNLINKED)[:, None], free, settled)
@@ -107,13 +115,18 @@ class Draft:
         return symbols
 
     def _follow_links(
-        self, codec: ColumnCodec, links: Symbols, bases: list[Floats], allowed: SymbolSets
+        self,
+        codec: ColumnCodec,
+        links: Symbols,
+        bases: list[Floats],
+        allowed: SymbolSets,
+        open_range: Range | None,
     ) -> Floats:
         numbers, kind = np.full(len(self), np.nan), self._measured(codec)
         for link, base, start in zip(codec.links, bases, codec.link_starts, strict=False):
             rows = np.flatnonzero((links >= start) & (links < start + link.size))
             numbers[rows] = base[rows]
-            for attempt in range(_TRIES if link.offsets else 0):
+            for attempt in range(_TRIES if link.offsets and len(rows) else 0):
                 assert link.offsets
                 symbols = links[rows] - start
                 if attempt > _TRIES // 2:
@@ -122,7 +135,13 @@ class Draft:
                     symbols = (symbols + moves).clip(0, link.size - 1)
                 pieces = link.offsets.choose_pieces(symbols, self._random)
                 offsets = link.offsets.draw(pieces, np.asarray, self._random).numbers
-                drawn = numbers[rows] = kind.snap(link.apply(base[rows], offsets))
+                drawn = link.apply(base[rows], offsets)
+                if open_range and attempt >= _TRIES // 4:
+                    least, most = (
+                        end[np.arange(len(rows)), symbols] for end in link.reach(base[rows])
+                    )
+                    drawn = open_range.take(rows).pull_in(drawn, least, most, self._random)
+                drawn = numbers[rows] = kind.snap(drawn)
                 random = self._random if attempt < _TRIES // 2 else None
                 fine = codec.alphabet.in_rhythm(drawn, np.array(kind.step), random)
                 fine |= np.isin(drawn, codec.alphabet.lows[codec.alphabet.points == 1])
@@ -155,7 +174,10 @@ class Draft:
         pieces = alphabet.choose_pieces(symbols, self._random)
         if codec.lookup:
             source = codec.lookup.source
-            keys = self._codecs[source].alphabet.pieces_of(self._values[source].take(rows))
+            if source in self._given.pieces:
+                keys = self._given.pieces[source][self.origins[rows]]
+            else:
+                keys = self._codecs[source].alphabet.pieces_of(self._values[source].take(rows))
             pieces, settled = codec.lookup.apply(keys, pieces, alphabet)
             # A stretch gives its middle, so that equal keys have equal results.
             middles = alphabet.lows + alphabet.points // 2 * alphabet.steps

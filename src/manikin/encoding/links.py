@@ -5,7 +5,7 @@ any: a total, a discharge date some days after admission, a time that often equa
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
@@ -15,6 +15,7 @@ from msgspec import structs
 
 from manikin.encoding.alphabet import Alphabet, build_alphabet
 from manikin.encoding.binning import learn_bins
+from manikin.encoding.given import Setting
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.kinds.base import Kind, Measured
 from manikin.schema.rules.evaluation import Evaluator
@@ -28,6 +29,7 @@ _FEWEST_BINS = 10
 _MOST_TIES = 3
 _RATIO_STEP = 1e-6
 _TIGHT = 0.2  # the offsets' spread, as a share of the column's, below which bins are too coarse
+_NEAR = 0.6  # the same, for a base that the column is expected to lie near
 
 
 class Link(msgspec.Struct, frozen=True):
@@ -54,6 +56,12 @@ class Link(msgspec.Struct, frozen=True):
     def apply(self, bases: Floats, offsets: Floats) -> Floats:
         return bases * np.exp(offsets) if self.ratio else bases + offsets
 
+    def reach(self, bases: Floats) -> tuple[Floats, Floats]:
+        """Rows by symbols: the least and the greatest number that each can give."""
+        ends = self.offsets.bin_ranges if self.offsets else (np.zeros(1), np.zeros(1))
+        first, last = (self.apply(bases[:, None], end) for end in ends)
+        return (np.minimum(first, last), np.maximum(first, last)) if self.ratio else (first, last)
+
     def symbols(self, numbers: Floats, bases: Floats) -> tuple[Flags, Integers]:
         """Which real rows follow the link, and by which of its symbols."""
         offsets = self.offsets_of(numbers, bases)
@@ -70,17 +78,24 @@ class LinkSearch:
     alphabets: Mapping[str, Alphabet]
     patients: Integers | None
     random: np.random.Generator
+    setting: Setting = field(default_factory=lambda: Setting(()))
 
     def find(self, name: str, earlier: list[str], orderings: list[tuple[str, str]]) -> list[Link]:
         """`orderings` are the pairs of columns (lesser, greater) that rules keep in order."""
         sources = [other for other in earlier if other in self._samples]
-        if name not in self._samples or not sources:
-            return []
-        numbers, bins = np.stack([self._samples[other] for other in (*sources, name)], axis=1)
-        own, others = numbers[-1], numbers[:-1]
-        bases = [*_bounds(name, earlier, orderings), *_close_bases(own, others, bins, sources)]
-        offset = self._offset_link(name, bases)
-        ties = [Link(column_text(sources[i]), False) for i in _ties(own, others)]
+        bases, ties = list(_bounds(name, earlier, orderings)), []
+        if searched := name in self._samples and bool(sources):
+            numbers, bins = np.stack([self._samples[other] for other in (*sources, name)], axis=1)
+            own, others = numbers[-1], numbers[:-1]
+            bases += _close_bases(own, others, bins, sources)
+            ties = [Link(column_text(sources[i]), False) for i in _ties(own, others)]
+        if name in self.setting.follows:
+            offset = self._nearest_link(name, [column_text(self.setting.follows[name])], np.inf)
+        elif name in self.setting.near and not self.alphabets[name].is_exact:
+            near = [column_text(other) for other in self.setting.near[name] if other in earlier]
+            offset = self._nearest_link(name, [*near, *bases], _NEAR)
+        else:
+            offset = self._offset_link(name, bases) if searched else None
         if offset is None:
             return ties
         return [*(tie for tie in ties if tie.base != offset.base), offset]
@@ -95,6 +110,12 @@ class LinkSearch:
                 numbers = numbers[:: max(len(numbers) // _SEARCH_ROWS, 1)]
                 bins = np.where(np.isnan(numbers), np.nan, alphabet.bins_of(numbers))
                 samples[name] = np.array([numbers, bins])
+        for name in self.setting.given:
+            numbers = self.values[name].numbers
+            numbers = numbers[:: max(len(numbers) // _SEARCH_ROWS, 1)]
+            if len(np.unique(numbers[np.isfinite(numbers)])) > _FEWEST_BINS:
+                ranks = np.sort(numbers).searchsorted(numbers)
+                samples[name] = np.array([numbers, np.where(np.isnan(numbers), np.nan, ranks)])
         return samples
 
     def _offset_link(self, name: str, bases: list[str]) -> Link | None:
@@ -116,11 +137,31 @@ class LinkSearch:
                 < tightest
             ):
                 # A later, less plain link has to be clearly better.
-                whole = known.sum() == np.isfinite(numbers + starts).sum()
-                best, tightest = (link, offsets, whole), tightness * 0.8
-        if best is None:
-            return None
-        link, offsets, whole = best
+                best, tightest = link, tightness * 0.8
+        return best and self._with_offsets(name, best)
+
+    def _nearest_link(self, name: str, bases: list[str], loosest: float) -> Link | None:
+        """The base that says most about the column, counting the rows that it leaves out."""
+        kind, numbers = self.kinds[name], self.values[name].numbers
+        assert isinstance(kind, Measured)
+        best = None
+        for link in (Link(base, always=False) for base in dict.fromkeys(bases)):
+            starts = link.bases(Evaluator(self.values, self.kinds), kind)
+            known = np.isfinite(numbers - starts)
+            if known.any() and self.alphabets[name].has_numbers:
+                own, starts = numbers[known], starts[known]
+                covered = known.sum() / np.isfinite(numbers).sum()
+                looseness = 1 - covered * (1 - _tightness(link, own, starts, own - starts))
+                if looseness < loosest:
+                    best, loosest = link, looseness * 0.9
+        return best and self._with_offsets(name, best)
+
+    def _with_offsets(self, name: str, link: Link) -> Link | None:
+        kind, numbers = self.kinds[name], self.values[name].numbers
+        assert isinstance(kind, Measured)
+        starts = link.bases(Evaluator(self.values, self.kinds), kind)
+        offsets = link.offsets_of(numbers, starts)
+        whole = np.isfinite(offsets).sum() == np.isfinite(numbers + starts).sum()
         step = _RATIO_STEP if link.ratio else kind.step
         offsets = np.rint(offsets / step) * step
         bins = learn_bins(offsets, self.patients, step)

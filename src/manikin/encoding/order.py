@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from manikin.encoding.alphabet import Alphabet
-from manikin.schema.dataset import Table
+from manikin.encoding.given import Cells
 from manikin.schema.kinds.base import Measured
 from manikin.schema.rules.forms import Dependence, orderings
 
 
 def drawing_order(
-    table: Table, rules: Mapping[str, Dependence | None], alphabets: Mapping[str, Alphabet]
+    table: Cells, rules: Mapping[str, Dependence | None], alphabets: Mapping[str, Alphabet]
 ) -> list[str]:
     """The table's own order, except that a column comes after those it needs.
 
@@ -30,13 +30,14 @@ def drawing_order(
     return list(order)
 
 
-def _fuller_first(table: Table, rules: list[str]) -> list[str]:
+def _fuller_first(table: Cells, rules: list[str]) -> list[str]:
     """The columns, with a date that few have, such as a death's, after those that it follows."""
-    names, empty = list(table.schema.columns), table.frame.null_count().row(0, named=True)
+    names = list(table.schema.columns)
     for earlier, later in (pair for rule in rules for pair in orderings(rule)):
         kind = table.schema.columns[later]
         sparse = isinstance(kind, Measured) and kind.scale == "instant"
-        if sparse and empty[later] - empty[earlier] > len(table) / 2:
+        emptier = table.values[later].has(None).sum() - table.values[earlier].has(None).sum()
+        if sparse and emptier > len(table) / 2:
             place = max(names.index(earlier), names.index(later))
             names.remove(later)
             names.insert(place, later)

@@ -5,9 +5,10 @@ patients, counts again with noise, and lets go of ends that hold too few to tell
 limit is a round number that the noisy counts chose, and never a patient's own.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -18,9 +19,9 @@ from manikin.runtime.arrays import Flags, Floats
 
 MOST_ROUNDS = 4
 _MOST_PARTS, _MOST_POINTS = 12, 100
-_FINE_ENOUGH = 1 / 30  # of the patients, in one cell
+_FINE_ENOUGH = 1 / 16  # of the patients, in one cell
 # Counts, in standard deviations of the noise:
-_SURE, _FAINT, _PART, _CROWDED = 3.5, 1.5, 3.5, 8
+_FAINTEST, _LIKELY, _FAINT, _SURE, _PART, _CROWDED = 0.3, 1.5, 2.3, 3.5, 3.5, 8
 _YEARS = ("1000", "1800", *map(str, range(1900, 2061, 20)), "2100", "9999")
 _MOST_DIGITS = 15
 
@@ -77,7 +78,7 @@ class Refiner:
         guess = self.accountant.patients / len(cells)
         if not self.bounded or len(cells) > 3:
             return cells
-        return [part for cell in cells for part in self._split(replace(cell, count=guess))]
+        return [part for cell in cells for part in self._split(replace(cell, count=guess), 0)]
 
     def refine(self, cells: list[Cell], noisy: Floats, ticks: Floats) -> list[Cell]:
         """From the first round's cells and their noisy counts."""
@@ -100,7 +101,8 @@ class Refiner:
         return sigmas * self.sigma + MIN_PATIENTS
 
     def _round(self, parents: list[Cell], ticks: Floats) -> list[Cell]:
-        families = [self._split(parent) for parent in parents]
+        spread = sum(parent.count for parent in parents if parent.width > 1)
+        families = [self._split(parent, spread) for parent in parents]
         cells = [cell for family in families for cell in family]
         noisy = self.accountant.measure(count_in(cells, ticks), self.rho, "Ranges and bins")
         # A parent's own count is a second opinion on the sum of its parts.
@@ -109,11 +111,12 @@ class Refiner:
         shifts = gaps / (sizes + [parent.looks for parent in parents])
         return self._tidy(cells, noisy, noisy + np.repeat(shifts, sizes), first=False)
 
-    def _split(self, cell: Cell) -> list[Cell]:
-        parts = int(cell.count / self._least(_PART))
-        if cell.width <= min(_MOST_POINTS, 2 * parts):
+    def _split(self, cell: Cell, spread: float) -> list[Cell]:
+        """`spread` is how many patients are in all the cells that are wider than a point."""
+        if cell.width <= min(_MOST_POINTS, 2 * cell.count / self._least(_PART)):
             return _between(np.arange(cell.low, cell.stop + 1))
-        parts = min(max(parts, 1 + (cell.count > self._least(_PART))), _MOST_PARTS)
+        part = max(self._least(_PART), spread * _FINE_ENOUGH / 2)
+        parts = min(max(int(cell.count / part), 1 + (cell.count > part)), _MOST_PARTS)
         ratio = max(cell.low, -cell.stop + 1), max(cell.stop, -cell.low + 1)
         if self.scale == "number" and ratio[0] > 0 and ratio[1] > 3 * ratio[0]:
             marks = np.geomspace(*ratio, parts + 1)
@@ -130,7 +133,7 @@ class Refiner:
         inside = np.ones(len(cells), bool)
         if not self.bounded:
             sure = noisy >= self._least(_SURE)
-            inside = sure if first else _reach(sure, noisy >= self._least(_FAINT))
+            inside = sure if first else _reach(sure, noisy >= self._least(_LIKELY))
         counted = [
             (replace(cell, count=count, looks=1), is_faint)
             for cell, count, is_faint, keep in zip(cells, counts, faint, inside, strict=True)
@@ -143,12 +146,17 @@ class Refiner:
         return kept
 
     def _joined(self, cells: list[Cell]) -> Iterator[Cell]:
-        breaks = [i for i in range(1, len(cells)) if cells[i].low > cells[i - 1].stop]
-        for start, stop in zip([0, *breaks], [*breaks, len(cells)], strict=True):
-            run = cells[start:stop]
-            count = sum(cell.count for cell in run)
-            if count >= self._least(0.7 * np.sqrt(len(run))):
-                yield Cell(run[0].low, run[-1].stop, count, len(run))
+        """Faint neighbours as runs, each of which ends once it stands out from its own noise."""
+        run: list[Cell] = []
+        for cell, following in zip(cells, [*cells[1:], None], strict=True):
+            run.append(cell)
+            count, noise = sum(one.count for one in run), math.sqrt(len(run))
+            is_last = following is None or following.low > cell.stop
+            if count >= self._least(noise * (_FAINTEST if is_last else _FAINT)):
+                yield Cell(run[0].low, cell.stop, count, len(run))
+                run = []
+            elif is_last:
+                run = []
 
     def _with_spikes(self, cells: list[Cell], ticks: Floats) -> list[Cell]:
         """Values that many patients share, where the rounds stopped short of them."""
@@ -159,7 +167,7 @@ class Refiner:
 
 
 def _between(edges: Floats) -> list[Cell]:
-    return [Cell(low, stop) for low, stop in zip(edges[:-1], edges[1:], strict=True)]
+    return [Cell(low, stop) for low, stop in pairwise(edges)]
 
 
 def _reach(sure: Flags, likely: Flags) -> Flags:
