@@ -1,0 +1,1 @@
+"""The review page, and the reports and data card of a cohort."""

@@ -1,0 +1,1 @@
+"""Notes about synthetic patients, written from a template."""
