@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from manikin.deid.identity import Identity
 from manikin.deid.spans import Known, Span
@@ -14,6 +15,7 @@ class ImageContext:
     identify: Callable[[str, Sequence[Known]], Identity]
     find: Callable[[str, Sequence[Known]], list[Span]]
     surrogate_name: Callable[[str, Identity], str]  # keeps the gaps, such as ^ and commas
+    pregan: Path | None = None  # a model of the user's, which looks beside the shipped one
 
 
 @dataclass(frozen=True)

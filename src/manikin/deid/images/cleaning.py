@@ -8,6 +8,7 @@ from manikin.deid.images.formats import image_suffix
 from manikin.deid.images.frames import Withheld
 from manikin.deid.images.masking import Masking
 from manikin.deid.images.profile import Profile
+from manikin.deid.images.quiet import quietly
 from manikin.deid.images.rasters import RasterFile
 from manikin.deid.images.thumbnails import thumbnail
 from manikin.deid.pictures import CleanedImage, ImageContext
@@ -17,8 +18,9 @@ from manikin.deid.spans import Known
 _MOST_LOOKS = 4
 
 
+@quietly()
 def header_identifiers(data: bytes) -> tuple[str, tuple[Known, ...]]:
-    """The patient's number and the other identifiers. A bad file has none, and is withheld later."""
+    """The patient's number and other identifiers. A bad file has none, and is withheld later."""
     try:
         if image_suffix(data) == ".dcm":
             return headers.identifiers(headers.read_dataset(data, pixels=False))
@@ -27,6 +29,7 @@ def header_identifiers(data: bytes) -> tuple[str, tuple[Known, ...]]:
     return "", ()
 
 
+@quietly()
 def clean_image(data: bytes, context: ImageContext) -> CleanedImage:
     ocr.load()
     generators = [load_generator(path) for path in (SHIPPED, context.pregan) if path]

@@ -1,4 +1,4 @@
-"""Decodes a DICOM file's pixels. GDCM aborts on some damaged files, so it runs in its own process."""
+"""Decodes DICOM pixels. GDCM aborts on some damaged files, so it runs in its own process."""
 
 import io
 import subprocess

@@ -20,7 +20,7 @@ _PIXELS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _NOT_CLEANED = {
     "1.2.840.10008.1.3.10": "It is a DICOMDIR: an index of the patients and the old file names.",
     "1.2.840.10008.5.1.4.1.1.88.": "It is a structured report, whose content cannot be cleaned.",
-    "1.2.840.10008.5.1.4.1.1.104.": "It only wraps a document, such as a PDF, that cannot be cleaned.",
+    "1.2.840.10008.5.1.4.1.1.104.": "It wraps a document, such as a PDF, that cannot be cleaned.",
 }
 _METHODS = {
     "113100": "Basic Application Confidentiality Profile",

@@ -42,7 +42,10 @@ class Search:
     def second_look(self, picture: Floats) -> None:
         """In another view and at another size, or it could only repeat the first."""
         scale = float(np.clip(1100 / max(picture.shape[:2]), 0.6, 1.5))
-        self._judge(picture, _detect(picture, views.stretched, scale))
+        # No fill is taken on trust: text that shows where one should be counts as new.
+        again = Search(self.repeats_identifier, kept=self.kept)
+        again._judge(picture, _detect(picture, views.stretched, scale))
+        self.masked += again.masked
 
     def adopt(self, other: "Search", theirs: Floats, ours: Floats) -> None:
         """Masks another frame's lines where this frame looks the same."""

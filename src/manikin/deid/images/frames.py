@@ -32,7 +32,7 @@ class Frames:
         return len(self.values)
 
     def pictures(self, frame: int) -> list[Floats]:
-        """The colours, even where they are transparent; then the transparency, which can spell too."""
+        """The colours, even where transparent; then the transparency, which can spell too."""
         shown = np.nan_to_num(
             np.asarray(self.show(self.values[frame]), np.float32), posinf=0, neginf=0
         )

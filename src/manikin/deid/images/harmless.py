@@ -8,12 +8,12 @@ import unicodedata
 from functools import cache
 from importlib.resources import files
 
-_TOKEN = re.compile(r"[tm][1-4]w?(?![\w.])|[234]d\b|\d+(?:[.,]\d+)*|[^\W\d_]+|[%°]")
+_WORD = re.compile(r"\b(?:[tm][1-4]w?|[234]d)\b|[^\W\d_]+")
+_NUMBERS = re.compile(r"([^\W\d_]+)?[\W_]*(\d+(?:[\W_]+\d+)*)")
 _PROBE = re.compile(r"\b[clsvx]\d{1,2}-\d{1,2}\b")
 _QUANTITY = r"(?<![\d.,/:-])-?\d{1,4}(?:[.,]\d{1,3})?"
 # Small numbers in a row make a date or a time, and a letter before three digits a record number.
 _JOINED_NUMBERS = re.compile(r"\d\s*[/:-]\s*\d|\d[.,]\d+[.,]\d|[^\W\d]\d{3}")
-_MOST_BARE_DIGITS = 4
 
 
 @cache
@@ -37,18 +37,20 @@ def is_harmless(text: str) -> bool:
     rest = _PROBE.sub(" ", _measurement().sub(" ", plain))
     if _JOINED_NUMBERS.search(rest):
         return False
-    settings = _lists()["settings"]
-    bare_digits, previous = 0, ""
-    for token in _TOKEN.findall(rest):
-        if re.fullmatch(r"[\d.,]+", token):
-            whole, digits = len(re.split(r"[.,]", token)[0]), sum(map(str.isdigit, token))
-            if whole > (4 if previous in settings else 3) or digits > 6:
-                return False
-            bare_digits += 0 if previous in settings or len(previous) > 1 else digits
-        elif not any(token in listed for listed in _lists().values()):
-            return False
-        previous = "" if token[0].isdigit() else token
-    return bare_digits <= _MOST_BARE_DIGITS
+    if not all(any(word in listed for listed in _lists().values()) for word in _WORD.findall(rest)):
+        return False
+    return all(_are_few(run[1], run[2].split()) for run in _NUMBERS.finditer(rest))
+
+
+def _are_few(label: str | None, numbers: list[str]) -> bool:
+    """Whether numbers that have no unit are too short to be a date or a record number."""
+    longest = 4 if label in _lists()["settings"] and len(numbers) == 1 else 3
+    digits = sum(map(str.isdigit, "".join(numbers)))
+    return (
+        len(numbers) < 3
+        and digits < 5
+        and max(map(len, re.findall(r"\d+", " ".join(numbers)))) <= longest
+    )
 
 
 def is_meaningful(text: str) -> bool:

@@ -1,9 +1,7 @@
 """Reads a DICOM data set, and the identifiers in it."""
 
 import io
-import logging
 import re
-import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 
@@ -13,10 +11,6 @@ from pydicom import Dataset
 from manikin.deid.images.frames import MOST_PIXELS, Withheld
 from manikin.deid.images.profile import parse_date, values_of
 from manikin.deid.spans import Known, Sort
-
-# pydicom quotes a faulty value in its warnings and its log.
-warnings.filterwarnings("ignore", module="pydicom")
-logging.getLogger("pydicom").propagate = False
 
 _SORTS: dict[str, Sort] = {
     **dict.fromkeys(

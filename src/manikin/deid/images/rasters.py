@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +12,6 @@ from PIL import ExifTags, Image, ImageSequence, JpegImagePlugin
 
 from manikin.deid.images.frames import Frames, check_size
 
-warnings.filterwarnings("ignore", module="PIL")  # it quotes faulty metadata
 _BIT_DEPTH, _COLOUR_TYPE = 24, 25  # their places in a PNG file
 _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
 _METADATA = range(0xE0, 0xFF)  # JPEG's application segments and comments

@@ -35,7 +35,7 @@ class Region:
         return replace(self, x=self.x + x, y=self.y + y, length=self.length * (end - start))
 
     def followed(self, chances: Floats, least: float) -> "Region":
-        """Longer, for as far as a map stays above `least` along it, but for gaps of a word space."""
+        """Longer, for as far as a map stays above `least` along it, but for short gaps."""
         reach = round(max(12 * self.height, self.length))
         band = self.grown(reach, -0.3 * self.height).cut(chances)[..., 0].mean(axis=0) > least
         ends = []

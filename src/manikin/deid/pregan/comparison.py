@@ -1,4 +1,4 @@
-"""Trains generators side by side on the same batches, and scores them on what was kept from them."""
+"""Trains generators side by side on the same batches, and scores them on other material."""
 
 from collections.abc import Sequence
 

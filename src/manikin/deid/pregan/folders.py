@@ -7,6 +7,7 @@ import numpy as np
 
 from manikin.deid.images.dicom import DicomFile
 from manikin.deid.images.formats import image_suffix
+from manikin.deid.images.quiet import quietly
 from manikin.deid.images.rasters import RasterFile
 from manikin.deid.pregan.lettering import letter
 from manikin.deid.pregan.patches import Labelled
@@ -53,6 +54,7 @@ def _read_boxes(path: Path) -> dict[str, list[_Box]]:
         raise ManikinError(f"{path} is not a list of boxes. Write it as {example}.") from None
 
 
+@quietly()
 def _labelled(path: Path, boxes: list[_Box], place: str) -> Labelled:
     try:
         data = path.read_bytes()

@@ -93,7 +93,7 @@ def random_lettering(
 
 
 def burn(patch: Floats, ink: Floats, contrast: float, random: np.random.Generator) -> None:
-    """Paints one colour on a patch (0 to 1), `contrast` away from its middle shade if there is room."""
+    """Paints one colour on a patch (0 to 1), `contrast` from its mean shade if there is room."""
     behind = np.array(cv2.mean(patch)[: patch.shape[2]], np.float32)
     lighter = behind.mean() + contrast <= 1 if random.random() < 0.7 else behind.mean() < contrast
     if contrast > max(behind.mean(), 1 - behind.mean()):

@@ -9,7 +9,7 @@ from manikin.deid.spans import Span
 
 
 def vulnerable_spans(generator: MaskGenerator, text: str) -> list[Span]:
-    """A mask has no sort, so a span with a digit is taken for a number, and any other for a name."""
+    """A mask has no sort, so a span with a digit counts as a number, and any other as a name."""
     tokens = list(TOKEN.finditer(text))
     labelled = zip(tokens, token_chances(generator, token_traits(tokens)) > 0.5, strict=True)
     spans = []
