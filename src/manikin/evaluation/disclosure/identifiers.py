@@ -105,6 +105,8 @@ def _namesakes(real: Table, name: str, rare: pl.Series) -> float:
 def _most_by_form(rare: pl.Series, made: pl.Series) -> int:
     """A match needs both halves to match, and the values that differ show how often each does."""
     invented = made.filter(~made.is_in(rare.implode()))
+    if len(invented) < len(made) / 2:
+        return 0  # a few new values among many real ones say nothing of chance
     expected = 3.0 * len(rare) * len(made)  # threefold, since halves are not quite independent
     for real_half, invented_half in zip(_halves(rare), _halves(invented), strict=True):
         pairs = real_half.value_counts().join(invented_half.value_counts(), on="half")
