@@ -111,7 +111,7 @@ def with_patients(frame):
         ({"holdout": pl.concat([HOLDOUT, REAL[:30]])}, "repeats rows"),
         (
             {"real": with_patients(REAL), "holdout": with_patients(HOLDOUT), "patient": "who"},
-            "shares values of 'who'",
+            "shares patients' keys",
         ),
     ],
 )

@@ -104,7 +104,8 @@ class LinkedAudit:
         # A table with nothing to measure has no say, but whole patients must always be checked.
         own = {part: found[name] for part, found in parts.items() if name in found}
         own = {part: finding for part, finding in own.items() if finding.status != "skipped"}
-        if whole.status == "skipped" and (whole.area == "privacy" or not own):
+        fails = any(finding.outcome == "fail" for finding in own.values())
+        if whole.status == "skipped" and not fails and (whole.area == "privacy" or not own):
             return whole
         if name in _BY_TABLE and len(own) > (_WHOLE in own):
             own.pop(_WHOLE, None)

@@ -40,9 +40,7 @@ def match_tables(opened: Input, sources: Sources, what: str) -> LinkedMatch:
         match = match_columns(own, opened.storages[name], source, f"{what}'s {name}")
         frames[name] = match.table(own).frame
         result.unmatched += [f"{name}.{column}" for column in match.unmatched]
-        result.notes += [
-            note for note in match.notes if "only the real table" not in note or match.unmatched
-        ]
+        result.notes += match.notes
     result.unmatched += theirs.values()
     patients = {name: t.schema.patient for name, t in real.tables.items() if t.schema.patient}
     traced = trace_patients(frames, Links(dict(real.places), patients), mend=False)

@@ -14,7 +14,7 @@ from manikin.schema.recognition.header import Header
 PATIENT, TIME, VALUE = "patient", "time", "value"
 _MOST_LEVELS, _MOST_SERIES = 8, 12
 _TIME_WORDS = r"\w*time|\w*date|days?|weeks?|months?|years?|hours?|visit|wave|age|t"
-_SPREAD_BETWEEN_TESTS = 0.5
+_SPREAD_BETWEEN_TESTS = 0.3
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _time_column(table: Table, measured: list[str]) -> str | None:
 def _series(
     table: Table, name: str, labels: tuple[tuple[str, tuple[str, ...]], ...]
 ) -> list[Series]:
-    """One for each test, where some label explains most of the column's spread."""
+    """One for each test, where some label explains much of the column's spread."""
     ranks = pl.Series("rank", table.values[name].numbers, nan_to_null=True).rank()
     for column, levels in labels:
         rows = pl.DataFrame({"test": table.frame[column], "rank": ranks}).drop_nulls()
