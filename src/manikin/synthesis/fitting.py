@@ -18,5 +18,6 @@ def fit_model(
     if isinstance(generator, PrivateGenerator):
         return fit_private(dataset, generator, storages, seed)
     seed = derive_seed(seed, f"fit {LONE_TABLE}")
-    body = fit_table(dataset.table, generator, storages[LONE_TABLE], seed)
+    real = dataset.describes_real_people
+    body = fit_table(dataset.table, generator, storages[LONE_TABLE], seed, real_people=real)
     return Model(generator=generator, body=body)

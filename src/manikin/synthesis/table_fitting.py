@@ -1,11 +1,13 @@
 """From one table to its model."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
+from manikin.encoding.codec import ColumnCodec
 from manikin.encoding.encoder import encode
-from manikin.encoding.learning import Encoding, learn_encoding
+from manikin.encoding.learning import learn_encoding
 from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
@@ -16,40 +18,47 @@ from manikin.schema.kinds.base import Replaced
 from manikin.synthesis.table_model import TableModel
 
 
-def fit_table(table: Table, generator: AnyGenerator, storage: Storage, seed: int) -> TableModel:
-    encoding = learn_encoding(table, seed)
+def fit_table(
+    table: Table, generator: AnyGenerator, storage: Storage, seed: int, *, real_people: bool = True
+) -> TableModel:
+    encoding = learn_encoding(table, seed, real_people=real_people)
     levels = {codec.name: set(filter(None, codec.alphabet.levels)) for codec in encoding.codecs}
     return TableModel(
         schema=table.schema,
         storage=storage.keeping(levels),
         rows=table.patient_count,
         codecs=encoding.codecs,
-        inventors={
-            name: cast(
-                AnyInventor,
-                kind.inventor(table.frame[name], table.patients, derive_seed(seed, name)),
-            )
-            for name, kind in table.schema.columns.items()
-            if isinstance(kind, Replaced)
-        },
+        inventors=learn_inventors(table, seed),
         fitted=generator.fit(encode(table, encoding, stream(seed, "encode")), seed),
-        protections=_protections(table, encoding),
+        protections=value_protections(table, encoding.codecs),
     )
 
 
-def _protections(table: Table, encoding: Encoding) -> list[str]:
+def learn_inventors(table: Table, seed: int) -> dict[str, AnyInventor]:
+    return {
+        name: cast(
+            AnyInventor, kind.inventor(table.frame[name], table.patients, derive_seed(seed, name))
+        )
+        for name, kind in table.schema.columns.items()
+        if isinstance(kind, Replaced)
+    }
+
+
+def value_protections(table: Table, codecs: Sequence[ColumnCodec]) -> list[str]:
+    """A column may have several codecs, each for some of its rows, or none."""
     replaced, thinned, limited, emptied = [], [], [], []
-    alphabets = {codec.name: codec.alphabet for codec in encoding.codecs}
     for name, kind in table.schema.columns.items():
-        alphabet = alphabets[name]
+        alphabets = [codec.alphabet for codec in codecs if codec.name == name]
+        levels = {level for alphabet in alphabets for level in alphabet.levels}
+        numbers, measured = table.values[name].numbers, [a for a in alphabets if a.has_numbers]
         if isinstance(kind, Replaced):
             replaced.append(f"{name} ({kind.name})")
-        elif alphabet.size == 1 and alphabet.levels == (None,) and table.frame[name].count():
+        elif levels == {None} and not measured and table.frame[name].count():
             emptied.append(name)
-        elif set(table.values[name].levels) - {None, *alphabet.levels}:
+        elif alphabets and set(table.values[name].levels) - {None, *levels}:
             thinned.append(name)
-        numbers = table.values[name].numbers
-        if alphabet.has_numbers and not (alphabet.covers(numbers) | np.isnan(numbers)).all():
+        covered = [np.isnan(numbers), *(alphabet.covers(numbers) for alphabet in measured)]
+        if measured and not np.any(covered, axis=0).all():
             limited.append(name)
     few = f"fewer than {MIN_PATIENTS} patients"
     sentences = {
@@ -58,9 +67,6 @@ def _protections(table: Table, encoding: Encoding) -> list[str]:
         f"Every value is one that {few} have, so these are left empty": emptied,
         f"Extremes that {few} reach were cut from": limited,
     }
-    said = [f"{text}: {', '.join(names)}." for text, names in sentences.items() if names]
     if table.patient_count < MIN_PATIENTS:
         return [f"The table has {few}, so nothing was learned from it but its columns."]
-    if table.patients is not None:
-        said.append("Real patients have several rows; each synthetic row is a separate patient.")
-    return said
+    return [f"{text}: {', '.join(names)}." for text, names in sentences.items() if names]
