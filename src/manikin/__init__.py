@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from manikin.api.attacking import attack as attack
     from manikin.api.auditing import audit as audit
+    from manikin.api.cohorts import build_cohort as build_cohort
+    from manikin.api.cohorts import merge_ratings as merge_ratings
+    from manikin.api.cohorts import open_profile as open_profile
+    from manikin.api.cohorts import review as review
+    from manikin.api.cohorts import run_protocol as run_protocol
     from manikin.api.fhir import export_fhir as export_fhir
     from manikin.api.models import fit as fit
     from manikin.api.models import inspect as inspect
@@ -21,10 +26,15 @@ _HOMES = {
     "Model": "synthesis.model",
     "attack": "api.attacking",
     "audit": "api.auditing",
+    "build_cohort": "api.cohorts",
     "export_fhir": "api.fhir",
     "fit": "api.models",
     "inspect": "api.models",
     "load": "synthesis.model",
+    "merge_ratings": "api.cohorts",
+    "open_profile": "api.cohorts",
+    "review": "api.cohorts",
+    "run_protocol": "api.cohorts",
     "synthesize": "api.synthesis",
     "train_pregan": "api.pregan",
 }

@@ -11,6 +11,7 @@ from manikin.evaluation.policy import DEFAULT_POLICY, DEFAULT_PURPOSE, load_poli
 from manikin.runtime.randomness import choose_seed
 from manikin.studies.choosing import Choice
 from manikin.studies.synth import Plan, Synthesis, run_synth
+from manikin.synthesis.notes.template import read_template
 
 
 def synthesize(
@@ -32,6 +33,7 @@ def synthesize(
     keys: str | Sequence[str] = (),
     covariates: str | Sequence[str] = (),
     origin: str = "",
+    notes: str | PathLike[str] | None = None,
     pdf: bool = False,
     force: bool = False,
     **reading: Any,
@@ -51,5 +53,6 @@ def synthesize(
         roles=Roles(target, as_names(sensitive), time, event, *named),
         rows=rows,
         origin=origin,
+        notes=read_template(notes),
     )
     return run_synth(data, plan, reading, None if output is None else Path(output), pdf, force)

@@ -11,8 +11,18 @@ import click
 
 from manikin.runtime.errors import ManikinError
 
-COMMANDS = ("synth", "inspect", "fit", "sample", "audit", "attack", "fhir", "pregan")
+COMMANDS: tuple[str, ...] = (
+    "synth",
+    "inspect",
+    "fit",
+    "sample",
+    "audit",
+    "attack",
+    "fhir",
+    "pregan",
+)
 _PASSWORD = re.compile(r"(?<=:/)/?[^\s/:@]*:\S*(?=@)|(?<=[?&]password=)\S+")
+COMMANDS += ("profile", "cohort", "review", "protocol")
 BAD_INPUT, FAULT, INTERRUPTED = 2, 3, 130
 
 

@@ -100,6 +100,11 @@ def seed(command: Command) -> Command:
     return click.option("--seed", type=click.IntRange(0), metavar="N", help=meaning)(command)
 
 
+def notes(command: Command) -> Command:
+    meaning = "Add a note for each patient or visit, written from this text file."
+    return click.option("--notes", type=EXISTING_PATH, metavar="TEMPLATE", help=meaning)(command)
+
+
 def rows(command: Command) -> Command:
     meaning = "How many patients to make. Default: as many as there are real ones."
     return click.option("--rows", type=click.IntRange(1), metavar="N", help=meaning)(command)

@@ -22,6 +22,7 @@ from manikin.cli import options
     help="Only rows with this value, or in a range: age=40..65 or 'age>=65'. May be repeated.",
 )
 @click.option("--balance", metavar="COLUMN", help="Give each class of this column an equal share.")
+@options.notes
 @options.seed
 def command(
     source: Path,
@@ -30,6 +31,7 @@ def command(
     rows: int | None,
     where: tuple[str, ...],
     balance: str | None,
+    notes: Path | None,
     seed: int | None,
 ) -> None:
     """Draw new rows from MODEL. They are not audited: use `manikin synth` for a release.
@@ -46,5 +48,5 @@ def command(
 
     model = load(source)
     model.inputs.append(source)
-    model.write(output, rows, seed, where=where, balance=balance, force=force)
+    model.write(output, rows, seed, where=where, balance=balance, notes=notes, force=force)
     click.echo(f"Wrote {rows or model.rows:,} synthetic patients to {shown(output)}.")

@@ -13,6 +13,7 @@ from manikin.cli.audit import judging
 @click.argument("source", metavar="INPUT", type=flags.EXISTING_PLACE)
 @flags.output("DIR", "The folder for the release and the report.")
 @flags.rows
+@flags.notes
 @flags.method
 @flags.budget
 @flags.seed

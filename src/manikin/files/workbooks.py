@@ -5,6 +5,8 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import fastexcel
 import polars as pl
@@ -26,11 +28,18 @@ _INSTANT = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{3})?$"
 _DAY_ZERO = "1899-12-31 "  # the date that a time of day is read with
 
 
-def read_workbook(data: bytes, found: FileFormat, sheet: str | int | None) -> Source:
+@contextmanager
+def opened_workbook(data: bytes, found: FileFormat) -> Iterator[fastexcel.ExcelReader]:
     try:
         if found == "xlsx":
             _check_archive(data)
-        book = fastexcel.read_excel(data)
+        yield fastexcel.read_excel(data)
+    except (fastexcel.FastExcelError, *_ZIP_ERRORS):
+        raise damaged("a workbook without a password") from None
+
+
+def read_workbook(data: bytes, found: FileFormat, sheet: str | int | None) -> Source:
+    with opened_workbook(data, found) as book:
         places = _likely_sheets(book) if sheet is None else [_place(book.sheet_names, str(sheet))]
         refusals = []
         for place in places:
@@ -38,8 +47,6 @@ def read_workbook(data: bytes, found: FileFormat, sheet: str | int | None) -> So
                 return _read_sheet(book, place, found, chosen=sheet is not None)
             except ManikinError as refusal:
                 refusals.append(refusal)
-    except (fastexcel.FastExcelError, *_ZIP_ERRORS):
-        raise damaged("a workbook without a password") from None
     if len(book.sheet_names) == 1:
         raise refusals[0]
     raise ManikinError(f"On sheet {places[0] + 1}: {refusals[0]} Or choose another with --sheet.")

@@ -9,30 +9,34 @@ from manikin.studies.inputs import Input, read_source
 from manikin.studies.linked_matching import match_tables
 from manikin.studies.matching import Match
 from manikin.synthesis.model import Model
+from manikin.synthesis.notes.template import Template
 
 
-def write_release(model: Model, folder: Path, rows: int | None, seed: int) -> Path:
+def write_release(
+    model: Model, folder: Path, rows: int | None, seed: int, notes: Template | None
+) -> Path:
     """Gives the file, or the folder if the input was one."""
     storage = next(iter(model.body.forms().values())).storage
     if storage.format == "database":
         path = folder / "synthetic.sqlite"
     else:
         path = folder if storage.name else folder / f"synthetic{storage.suffix}"
-    model.write(path, rows, seed)
+    model.write(path, rows, seed, notes=notes)
     return path
 
 
-def read_back(path: Path, opened: Input, model: Model) -> Dataset:
+def read_back(path: Path, opened: Input, model: Model, *, noted: bool) -> Dataset:
+    """Without the notes, which hold nothing but their template and the other columns."""
     storage = next(iter(model.body.forms().values())).storage
     if opened.dataset.places:
         return match_tables(opened, read_tables(path), "release").dataset
     real = opened.dataset.table
     encoding = storage.dialect.encoding if storage.format == "delimited" else None
     source = read_source(path, encoding=encoding)
-    if source.frame.width != real.frame.width:
+    if source.frame.width != real.frame.width + noted:
         raise ManikinError(
             "The synthetic file reads back with other columns, so it cannot be checked. Give the "
             "input as CSV with a header, or as Parquet."
         )
-    names = dict(zip(real.frame.columns, source.frame.columns, strict=True))
+    names = dict(zip(real.frame.columns, source.frame.columns, strict=False))
     return Dataset({LONE_TABLE: Match(source, names, [], []).table(real)})

@@ -35,6 +35,7 @@ from manikin.studies.roles import check_roles
 from manikin.studies.synth_splits import AuditFits
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
+from manikin.synthesis.notes.template import Template
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,7 @@ class Plan:
     roles: Roles = field(default_factory=Roles)
     rows: int | None = None
     origin: str = ""
+    notes: Template | None = None
 
     def settings(self, generator: AnyGenerator) -> dict[str, str]:
         """Those that may be shared, so not the seed."""
@@ -54,7 +56,8 @@ class Plan:
             for role, names in asdict(self.roles).items()
             if names
         }
-        return method_settings(generator) | roles
+        noted = {"Notes": "From a template and the synthetic fields"} if self.notes else {}
+        return method_settings(generator) | roles | noted
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -64,6 +67,7 @@ class Synthesis(Audit):
     model: Model
     dataset: Dataset  # the synthetic rows, as text
     notes: tuple[str, ...]
+    template: Template | None = None
     file: Path | None = None  # or the folder, for a folder of tables
 
     @property
@@ -74,14 +78,14 @@ class Synthesis(Audit):
                 f"The verdict is {self.verdict}, so the data is withheld. Print the result to see "
                 "why; `.withheld` has the rows, which are not to be shared."
             )
-        return self.model.typed(self.dataset)
+        return self.model.typed(self.dataset, self.template)
 
     @property
     def withheld(self) -> Any:
         """The rows if they did not pass, and otherwise None."""
         if self.verdict == "pass":
             return None
-        return self.model.typed(self.dataset)
+        return self.model.typed(self.dataset, self.template)
 
     def __repr__(self) -> str:
         lines = [*self.notes, *closing_lines(self.summary)]
@@ -114,8 +118,8 @@ def run_synth(
         return replace(result, inputs=inputs)
     with atomic_folder(folder) as fresh:
         draft = fresh / "withheld"
-        written = write_release(model, draft, plan.rows, plan.seed)
-        released = read_back(written, opened, model)
+        written = write_release(model, draft, plan.rows, plan.seed, plan.notes)
+        released = read_back(written, opened, model, noted=plan.notes is not None)
         result, judgement, provenance = _audit(opened, model, released, plan, written)
         if model.ledger:
             write_private_card(draft, model, provenance.rows, plan.origin)
@@ -189,7 +193,7 @@ def _audit(
         _row_count(released),
     )
     return (
-        Synthesis(summary, model=model, dataset=released, notes=opened.notes),
+        Synthesis(summary, model=model, dataset=released, notes=opened.notes, template=plan.notes),
         judgement,
         provenance,
     )

@@ -9,17 +9,19 @@ from typing import Any, TypeAlias
 import msgspec
 
 from manikin.files.databases.address import is_database
-from manikin.files.frames import to_frame
 from manikin.files.outputs import write_output
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.ledger import Ledger
 from manikin.runtime.atomic import check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
-from manikin.schema.dataset import LONE_TABLE, Dataset, Table, TableSchema
+from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.synthesis.archive import read_archive, write_archive
 from manikin.synthesis.conditions import Where
+from manikin.synthesis.notes.template import Template, read_template
+from manikin.synthesis.notes.writing import with_notes
 from manikin.synthesis.table_model import TableModel
+from manikin.synthesis.typed import typed_frames
 
 AnyBody: TypeAlias = TableModel
 
@@ -63,25 +65,20 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         seed: int | None = None,
         where: Where = (),
         balance: str | None = None,
+        notes: str | PathLike[str] | None = None,
     ) -> Any:
         """New rows: a pandas frame if the model was fitted on one, and otherwise a Polars frame.
 
         Linked tables come as a dictionary of frames, and `rows` counts their patients.
         `where` gives columns a value, a list of values or a (low, high) range, as in
         `{"sex": "F", "age": (40, 65)}`. `balance` names a column whose classes get equal shares.
+        `notes` is a template file, from which a column of notes is written.
         """
-        return self.typed(self.body.dataset(self._checked(rows), choose_seed(seed), where, balance))
+        text = self.body.dataset(self._checked(rows), choose_seed(seed), where, balance)
+        return self.typed(text, read_template(notes))
 
-    def typed(self, text: Dataset) -> Any:
-        """Synthetic text rows as frames like the input, whose types list no rare category."""
-        forms = {name: form.written() for name, form in self.body.forms().items()}
-        frames = {
-            name: to_frame(
-                text.tables[name].frame[list(form.schema.columns)], form.storage, form.schema
-            )
-            for name, form in forms.items()
-        }
-        return frames if text.places else frames[LONE_TABLE]
+    def typed(self, text: Dataset, notes: Template | None = None) -> Any:
+        return typed_frames(text, self.body.forms(), notes)
 
     def write(
         self,
@@ -91,6 +88,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         *,
         where: Where = (),
         balance: str | None = None,
+        notes: str | PathLike[str] | Template | None = None,
         force: bool | None = None,
     ) -> None:
         """Like `sample`, but streams the rows to a file, a folder or a database URL.
@@ -99,7 +97,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         """
         batches = self.body.batches(self._checked(rows), choose_seed(seed), where, balance)
         force = not is_database(path) if force is None else force
-        write_output(batches, self.body.forms(), path, force=force, inputs=self.inputs)
+        template = notes if isinstance(notes, Template) else read_template(notes)
+        inputs = [*self.inputs, *([template.path] if template else [])]
+        noted, forms = with_notes(batches, self.body.forms(), template)
+        write_output(noted, forms, path, force=force, inputs=inputs)
 
     def sample_table(self, rows: int | None, seed: int) -> Table:
         return self.sample_dataset(rows, seed).table
