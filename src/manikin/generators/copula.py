@@ -17,6 +17,7 @@ _FEWEST_PAIRS = 10  # patients with both scores, for a correlation to be believe
 _CAUTION = 10  # as many imagined patients, among whom nothing correlates
 _LEAST_VARIANCE = 0.01
 _ORDERING_ROUNDS = 8
+_DEGREES, _HALVINGS = 40, 12
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -32,8 +33,20 @@ class Score(msgspec.Struct, frozen=True):
 
     def means(self) -> Floats:
         """By symbol: the mean of the score in its slice, and 0 where it has none."""
-        heights = np.exp(-(self.cuts() ** 2) / 2) / np.sqrt(2 * np.pi)
-        return np.append(-np.diff(heights) / self.shares, 0)[self.ranks]
+        return np.append(self._integrals()[0] / self.shares, 0)[self.ranks]
+
+    def series(self) -> Floats:
+        """Those means as a sum of normalised Hermite polynomials of the score, from the first."""
+        integrals = self._integrals()
+        return integrals @ (integrals[0] / self.shares)
+
+    def _integrals(self) -> Floats:
+        """Of each polynomial times the normal density, over each slice."""
+        cuts = self.cuts()
+        terms = [0 * cuts, np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)]
+        for degree in range(1, _DEGREES):
+            terms.append((cuts * terms[-1] - np.sqrt(degree - 1) * terms[-2]) / np.sqrt(degree))
+        return -np.diff(terms[1:]) / np.sqrt(np.arange(1, _DEGREES + 1))[:, None]
 
 
 class FittedCopula(Fitted, frozen=True, tag="copula"):
@@ -151,7 +164,7 @@ def _means(scores: list[Score], symbols: Symbols) -> Floats:
 
 
 def _correlations(rows: EncodedRows, scores: list[Score]) -> Floats:
-    """Each pair over the rows that have both, undoing the weakening that slices cause."""
+    """Each pair over the rows that have both."""
     means = _means(scores, rows.symbols)
     known = np.array([(s.ranks != _ABSENT)[rows.symbols[s.variable]] for s in scores], np.float32)
     pairs = (known @ known.T).astype(float)
@@ -159,11 +172,21 @@ def _correlations(rows: EncodedRows, scores: list[Score]) -> Floats:
     covariances = (means @ means.T - pairs * centres * centres.T) / (
         pairs + _CAUTION * rows.rows_per_patient
     )
-    kept = np.square(means).sum(axis=1) / np.maximum(known.sum(axis=1), 1) + 1e-6
-    matrix = (covariances / np.outer(kept, kept)).clip(-1, 1)
+    matrix = _hidden_correlations(covariances, np.array([score.series() for score in scores]))
     owners = np.array([score.variable for score in scores])
     matrix[(pairs < _FEWEST_PAIRS * rows.rows_per_patient) | (owners == owners[:, None])] = 0
     np.fill_diagonal(matrix, 1)
     variances, axes = np.linalg.eigh(matrix)
     matrix = (axes * np.maximum(variances, _LEAST_VARIANCE)) @ axes.T
     return np.asarray(matrix / np.sqrt(np.outer(np.diag(matrix), np.diag(matrix))))
+
+
+def _hidden_correlations(covariances: Floats, series: Floats) -> Floats:
+    """Those that give these covariances once the scores are sliced, by Mehler's formula."""
+    matrix = np.zeros(covariances.shape)
+    for halving in range(1, _HALVINGS + 1):
+        implied = np.zeros(covariances.shape)
+        for terms in series.T[::-1]:
+            implied = (implied + np.outer(terms, terms)) * matrix
+        matrix += np.sign(covariances - implied) / 2**halving
+    return matrix

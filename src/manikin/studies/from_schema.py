@@ -30,10 +30,11 @@ def synth_schema(path: Path, plan: Plan, folder: Path | None, pdf: bool, force: 
     if folder is not None:
         check_output_folder(folder, force=force, inputs=[path])
     model = fit_schema(path, plan.choice, plan.seed)
-    table = model.sample_table(plan.rows, plan.seed)
+    dataset = model.sample_dataset(plan.rows, plan.seed)
+    table = dataset.table
     judgement = _judge(table, plan.policy.name)
     summary, notes = _summary(path, table, judgement, model), tuple(model.protections())
-    result = Synthesis(summary, (path,), model=model, table=table, notes=notes)
+    result = Synthesis(summary, (path,), model=model, dataset=dataset, notes=notes)
     if folder is None:
         return result
     file = Path("release" if judgement.verdict == "pass" else "withheld", "synthetic.csv")

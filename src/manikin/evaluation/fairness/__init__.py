@@ -1,11 +1,14 @@
 """Whether synthesis changed bias, and how each protected group fares. See docs/fairness.md."""
 
-from manikin.evaluation.comparison import Roles
+from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.fairness import bias, by_group
-from manikin.evaluation.runner import Metric
+from manikin.evaluation.finding import Finding
+from manikin.evaluation.runner import run_metrics
 
 
-def metrics_for(roles: Roles) -> tuple[Metric, ...]:
+def measure(roles: Roles, comparison: Comparison) -> list[Finding]:
+    """`roles` are as the user named them, of which the comparison may have only some."""
     if not roles.protected:
-        return ()
-    return *bias.OF_TABLES, *by_group.METRICS, *(bias.OF_DEFINITIONS if roles.target else ())
+        return []
+    definitions = bias.OF_DEFINITIONS if comparison.roles.target else ()
+    return run_metrics((*bias.OF_TABLES, *by_group.METRICS, *definitions), comparison)

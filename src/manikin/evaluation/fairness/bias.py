@@ -93,9 +93,7 @@ def by_definition(comparison: Comparison, definition: Definition) -> Finding:
     by = listed(roles.protected) if definition.name == "subgroup_fairness" else column
     basis = ""
     if definition.name == "conditional_parity":
-        chosen = (
-            "" if roles.explained_by else ", which Manikin chose; name yours with --explained-by"
-        )
+        chosen = "" if roles.explained_by else ", by Manikin's choice: see --explained-by"
         names = comparison.once(_explaining, trial, column, *roles.explained_by)
         basis = f"Explained by {listed(names) or 'nothing'}{chosen}."
     rows = [
@@ -106,7 +104,7 @@ def by_definition(comparison: Comparison, definition: Definition) -> Finding:
         value=synthetic[1],
         interval=(synthetic[0], synthetic[2]),
         reference=real[1],
-        reason=f"By {by}: {real[1]:.1%} when trained on real rows, {synthetic[1]:.1%} on synthetic.",
+        reason=f"By {by}: {real[1]:.1%} if trained on real rows, {synthetic[1]:.1%} on synthetic.",
         basis=basis,
         details=(table,) * (len({row[1:] for row in rows}) > 1),
     )
@@ -191,7 +189,7 @@ def _crossed(columns: list[Integers], rows: int) -> Integers:
 
 
 def _explaining(trial: Trial, column: str, *named: str) -> list[str]:
-    """Unless the user names them, the column that goes most with the outcome, less with the group."""
+    """Unless the user names some: what goes most with the outcome, and least with the group."""
     sample, taken = trial.test.sample, {*trial.test.groups, trial.favourable.column}
     if named or len(sample.columns) == len(taken):
         return list(named)

@@ -102,7 +102,8 @@ def risk_by_group(comparison: Comparison) -> Finding:
         interval=(worst.low, worst.high),
         baseline=0.5,
         reason=f"The group most surely exposed is {name}, where the best attack picks the right "
-        f"patient {worst.members:.1%} of the time. That is {'more than' if clear else 'within'} chance.",
+        f"patient {worst.members:.1%} of the time. That is "
+        f"{'more than' if clear else 'within'} chance.",
         basis=targets.cells.basis(targets.is_member),
         details=tuple(details),
     )
@@ -120,7 +121,7 @@ METRICS = (
     _metric(
         "risk_by_group",
         "Privacy risk by group",
-        reading="The best of three membership attacks within one group, as an AUC: 0.5 is guessing.",
+        reading="The best of three membership attacks on one group, as an AUC: 0.5 is guessing.",
         measure=risk_by_group,
     ),
 )

@@ -2,7 +2,9 @@
 
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -73,20 +75,23 @@ class Favourable:
         return values.has(self.label), ~values.has(None)
 
 
-def check_fairness(roles: Roles, table: Table) -> None:
+def check_fairness(roles: Roles, homes: Mapping[str, Table]) -> None:
+    """`homes` gives the table that has each column."""
     if not roles.protected and (roles.reference or roles.favourable or roles.explained_by):
         raise ManikinError("Fairness is measured between groups. Name a column with --protected.")
     named = [roles.target, *roles.explained_by]
     for name in roles.protected:
         if name in named or roles.protected.count(name) > 1:
             raise ManikinError(f"The protected column {name!r} is named twice. Give it one role.")
-        if why := why_left_out(table, name):
+        if why := why_left_out(homes[name], name):
             raise ManikinError(f"{name!r} makes no groups, as it {why}. Protect another column.")
-        find_groups(table, name, roles)
+        find_groups(homes[name], name, roles)
     if roles.target in roles.explained_by:
         raise ManikinError(f"{roles.target!r} cannot explain itself. Name another column.")
-    if roles.protected and (roles.target or roles.favourable):
-        find_favourable(table, roles)
+    if roles.favourable and not roles.target:
+        raise ManikinError("A favourable outcome is a value of the target. Give --target.")
+    if roles.protected and roles.target:
+        find_favourable(homes[roles.target], roles.target, roles)
 
 
 def find_groups(table: Table, column: str, roles: Roles) -> Groups:
@@ -114,10 +119,8 @@ def find_groups(table: Table, column: str, roles: Roles) -> Groups:
     return Groups(column, names, classes, by_class)
 
 
-def find_favourable(table: Table, roles: Roles) -> Favourable:
+def find_favourable(table: Table, column: str, roles: Roles) -> Favourable:
     """By default the second commonest class, or numbers above the median."""
-    if (column := roles.target) is None:
-        raise ManikinError("A favourable outcome is a value of the target. Give --target.")
     values, kind = table.values[column], table.schema.columns[column]
     if not isinstance(kind, Measured):
         described = describe_column(column, table, table)
@@ -160,7 +163,7 @@ def _classes(table: Table, name: str) -> _Classes:
     edges = np.unique(np.quantile(numbers, [0.25, 0.5, 0.75], method="lower"))
     column = describe_column(name, table, table)
     ends = [number_text(column, edge) for edge in edges]
-    between = [f"over {low}, up to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    between = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
     return _Classes(
         values.levels, edges, [*names, f"up to {ends[0]}", *between, f"over {ends[-1]}"]
     )

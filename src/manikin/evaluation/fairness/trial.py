@@ -53,6 +53,8 @@ class Trial:
 
 def groups_of(comparison: Comparison) -> list[Groups]:
     roles = comparison.roles
+    if not roles.protected:
+        raise NotApplicable("Each protected column varies between a patient's rows.")
     try:
         return [comparison.once(find_groups, comparison.real, n, roles) for n in roles.protected]
     except ManikinError as error:  # a split has fewer patients than the table that was checked
@@ -60,10 +62,10 @@ def groups_of(comparison: Comparison) -> list[Groups]:
 
 
 def favourable_of(comparison: Comparison) -> Favourable:
-    if comparison.roles.target is None:
-        raise NotApplicable("Name an outcome with --target.")
+    if (target := comparison.roles.target) is None:
+        raise NotApplicable("Name an outcome with --target, of which each patient has one.")
     try:
-        return comparison.once(find_favourable, comparison.real, comparison.roles)
+        return comparison.once(find_favourable, comparison.real, target, comparison.roles)
     except ManikinError as error:
         raise NotApplicable(str(error)) from None
 

@@ -9,7 +9,6 @@ from manikin.generators.causal.scoring import Scorer
 # In a large table nearly everything depends a little on a protected column, so cutting every open
 # path would leave the target no cause. Weaker causes stay, and what they leave is levelled.
 _PROXY = 0.2  # a correlation with a protected column
-_RESTATEMENT = 0.8  # one with the target, at which a cause leaves no room for levelling
 
 
 def unfair_edges(
@@ -28,7 +27,7 @@ def unfair_edges(
             if (b == target and a in protected) or (a == target and b in tying)
         ]
     given = [names.index(name) for name in settings.strata]
-    unfair = scorer.correlations(names.index(target), given) > _RESTATEMENT
+    unfair = np.zeros(len(names), bool)
     for name in protected:
         unfair |= scorer.correlations(names.index(name), given) > _PROXY
     barred = protected | {names[i] for i in np.flatnonzero(unfair)} - set(settings.strata)

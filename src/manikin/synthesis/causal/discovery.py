@@ -155,9 +155,9 @@ def _along(edges: list[Edge], order: list[str], forbidden: Sequence[Edge]) -> li
 
 
 def _can_keep(rule: Rule, order: list[str], edges: set[Edge], settings: Causal) -> bool:
-    found = dependence(rule.holds)
-    settles_target = settings.levels and found is not None and found.column == settings.target
-    return not settles_target and edges.issuperset(_rule_edges(rule, order))
+    """A rule on the target would tie the hands of the levelling."""
+    binding = settings.levels and settings.target in columns_in(parse(rule.holds))
+    return not binding and edges.issuperset(_rule_edges(rule, order))
 
 
 def _notes(
@@ -171,10 +171,10 @@ def _notes(
         alike = f" among patients alike in {', '.join(settings.explained_by)}"
         notes.append(
             f"What gap was left in {settings.target} by {', '.join(settings.protected)} was "
-            f"levelled{alike * (settings.fairness == 'conditional')}. The rows differ from the real "
-            "ones on purpose."
+            f"levelled{alike * (settings.fairness == 'conditional')}. The rows differ from "
+            "the real ones on purpose."
         )
     lost = (columns_in(parse(rule.holds)) for rule in table.schema.rules if rule not in kept)
     if between := "; ".join(dict.fromkeys(map(" and ".join, lost))):
-        notes.append(f"For want of an edge, rules are not kept between: {between}.")
+        notes.append(f"Rules that go against the graph are not kept, between: {between}.")
     return notes

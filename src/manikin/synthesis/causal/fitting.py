@@ -7,7 +7,6 @@ from manikin.encoding.codec import ColumnCodec
 from manikin.encoding.encoder import encode
 from manikin.encoding.learning import Encoding, learn_encoding
 from manikin.generators.causal import Causal, FittedCausal, learn_mechanisms
-from manikin.generators.causal.mechanism import levelled
 from manikin.runtime.randomness import stream
 from manikin.schema.dataset import Table
 from manikin.schema.rules.syntax import columns_in, parse
@@ -32,7 +31,7 @@ def fit_along(
     mechanisms = learn_mechanisms(rows, families, seed)
     if settings.levels:
         groups = values(settings.protected), values(settings.strata)
-        mechanisms[-1] = levelled(mechanisms[-1], rows, *groups, seed)
+        mechanisms[-1] = mechanisms[-1].levelled(rows, *groups, seed)
     return encoding, FittedCausal(mechanisms)
 
 
