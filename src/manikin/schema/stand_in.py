@@ -82,9 +82,8 @@ def _cells(
     tested = any(name in {*columns_in(parse(rule))} - valued_columns(rule) for rule in rules)
     empty: list[str | None] = [None] * tested
     if isinstance(kind, Replaced):
-        inventor = kind.inventor(pl.Series([], dtype=pl.String), None)
-        invented = inventor.invent(np.arange(rows), int(random.integers(2**32)))
-        return invented.scatter(np.arange(0, rows * tested, _ONE_LABEL_IN), None)
+        keys = pl.Series(np.arange(rows)).cast(pl.String)
+        return keys.scatter(np.arange(0, rows * tested, _ONE_LABEL_IN), None)
     if isinstance(kind, Labelled):
         texts = [one if isinstance(one, str) else f"{one:g}" for one in named]
         levels = [level or None for level in _declared(kind) or (*texts, *_PLACEHOLDERS)]

@@ -1,6 +1,6 @@
 """Fits a model that is meant to be saved."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,33 +8,45 @@ from typing import Any
 from msgspec import structs
 
 from manikin.evaluation.comparison import Roles
+from manikin.evaluation.policy import check_purpose
 from manikin.evaluation.wording import listed
 from manikin.files.source import Storage
 from manikin.generators.ladder import check_savable
 from manikin.generators.registry import make_generator
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import stream
-from manikin.schema.dataset import TableSchema
+from manikin.schema.dataset import Table, TableSchema
 from manikin.schema.stand_in import guessed_columns, stand_in
 from manikin.schema.toml import read_schema
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import open_input
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
-from manikin.synthesis.table_fitting import fit_table
+from manikin.synthesis.table_fitting import fit_table, learn_inventors
 
 _USUAL_ROWS = 1000  # of a model that never saw any
 
 
 def run_fit(
-    data: Any, choice: Choice, seed: int, reading: Mapping[str, Any]
+    data: Any,
+    choice: Choice,
+    seed: int,
+    reading: Mapping[str, Any],
+    on_method: Callable[[str], None] = lambda _: None,
 ) -> tuple[Model, tuple[str, ...]]:
     """The model, and notes on how the data was read. `reading` is for `open_input`."""
     check_savable(choice.method)
+    check_purpose(choice.purpose)
     if is_schema_file(data):
         return fit_schema(Path(data), choice, seed), ()
     opened = open_input(data, **reading)
-    model = fit_model(opened.dataset, choice.generator(opened.dataset), opened.storages, seed)
+    if choice.roles != Roles():
+        from manikin.studies.roles import check_roles  # it loads the whole audit
+
+        check_roles(choice.roles, opened.dataset)
+    generator = choice.generator(opened.dataset)
+    on_method(generator.name)
+    model = fit_model(opened.dataset, generator, opened.storages, seed)
     model.inputs.extend([*opened.files, *choice.files])
     return model, opened.notes
 
@@ -60,8 +72,9 @@ def fit_schema(path: Path, choice: Choice, seed: int) -> Model:
         notes.append("The schema's kinds and rules were first inferred from real data.")
     if guessed := guessed_columns(schema):
         notes.append(f"Made up, for want of bounds or levels in the schema: {listed(guessed, 20)}.")
-    model = Model(
-        generator=generator, body=structs.replace(body, rows=_USUAL_ROWS, protections=notes)
-    )
+    # Shown no cells, each inventor takes its usual form.
+    inventors = learn_inventors(Table(schema.empty(), schema), seed)
+    body = structs.replace(body, rows=_USUAL_ROWS, inventors=inventors, protections=notes)
+    model = Model(generator=generator, body=body)
     model.inputs.append(path)
     return model

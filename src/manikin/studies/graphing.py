@@ -15,6 +15,7 @@ from manikin.runtime.atomic import atomic_file, check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import open_input
+from manikin.studies.roles import check_roles
 from manikin.synthesis.causal.discovery import Structure, discover
 from manikin.synthesis.causal.graph_file import graph_text
 
@@ -60,6 +61,7 @@ def run_graph(data: Any, choice: Choice, seed: int, reading: Mapping[str, Any]) 
     opened = open_input(data, **reading)
     if opened.dataset.places:
         raise ManikinError("A causal graph is of one table. Give that table's file.")
+    check_roles(choice.roles, opened.dataset)
     settings = choice.generator(opened.dataset)
     assert isinstance(settings, Causal) and isinstance(settings.graph, Graph)
     structure = discover(opened.dataset.table, settings, seed)
