@@ -94,8 +94,8 @@ class _Reviews:
     def chapter(self) -> Chapter:
         if self.waiting:
             raise ManikinError(
-                f"{self.waiting[0][0].name} rates rows that this run did not make. Use the profile, "
-                "seed, options and earlier ratings of the run that wrote its page."
+                f"{self.waiting[0][0].name} rates rows that this run did not make. Use the "
+                "profile, seed, options and earlier ratings of the run that wrote its page."
             )
         lead = "Rejected rows are left out, and corrections are made. Rows that nobody rated stay."
         return Chapter("Clinicians' reviews", lead, self.findings, {}, self.tables)

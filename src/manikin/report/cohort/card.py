@@ -1,4 +1,4 @@
-"""The data card of a cohort. It describes nobody, so its work is to say how far it can be trusted."""
+"""The data card of a cohort. It describes nobody, and says how far it can be trusted."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -115,7 +115,7 @@ def growth_chapter(
             "Generated rows that break a rule",
             broken,
             0,
-            reason=f"Each row was held against the profile's rules, which number {len(profile.rules)}.",
+            reason=f"Rules that each row was held against: {len(profile.rules)}.",
         ),
         _judged(
             "missing_diagnoses",
@@ -197,7 +197,7 @@ def _accuracies(profile: Profile, study: Study) -> list[Finding]:
             name="best_accuracy",
             title="The best accuracy that the profile allows",
             value=study.best,
-            reason="Bayes' rule with the profile's own chances. A classifier that scores well above "
-            "it has learned the generator's habits, and not the disease.",
+            reason="Bayes' rule with the profile's own chances. A classifier that scores well "
+            "above it has learned the generator's habits, and not the disease.",
         ),
     ]

@@ -20,7 +20,7 @@ const ratedCount = () => review.rows.filter((_, place) => rated(place)).length;
 
 function current() {
   const row = review.rows[position];
-  return ratings.get(row) ?? { row, rating: null, flags: [], corrections: {}, comment: "" };
+  return ratings.get(row) ?? { row, rating: null, flags: [], corrections: {}, comment: "", time: 0 };
 }
 
 function tell(text) {
@@ -35,13 +35,13 @@ function recall(key) {
   }
 }
 
-const stored = () => new Map(JSON.parse(recall(storageKey())) ?? []);
-
 function keep(changed) {
-  // What another tab has stored is taken in first, so that neither loses its work.
-  ratings = new Map([...ratings, ...(unsaved ? [] : stored()), ...changed.map((r) => [r.row, r])]);
+  // The later change to a patient wins, so that no other tab or older file undoes any work.
+  for (const rating of [...(JSON.parse(recall(storageKey())) ?? []), ...changed]) {
+    if (!(ratings.get(rating.row)?.time > rating.time)) ratings.set(rating.row, rating);
+  }
   try {
-    localStorage.setItem(storageKey(), JSON.stringify([...ratings]));
+    localStorage.setItem(storageKey(), JSON.stringify([...ratings.values()]));
     localStorage.setItem(LAST_RATER, rater);
   } catch {
     unsaved = true;
@@ -50,15 +50,13 @@ function keep(changed) {
 }
 
 function change(fields) {
-  keep([{ ...current(), ...fields }]);
+  keep([{ ...current(), ...fields, time: Math.max(Date.now(), current().time + 1) }]);
   show();
 }
 
 function start(name, loaded = []) {
   rater = name.trim();
-  const known = stored();
-  // An old file must not undo what has since been rated in this browser.
-  keep(loaded.filter((rating) => !known.get(rating.row)?.rating));
+  keep(loaded);
   byId("welcome").hidden = true;
   byId("work").hidden = false;
   document.activeElement.blur();
@@ -98,6 +96,7 @@ function correct(column, control) {
   const corrections = { ...current().corrections, [name]: control.value };
   if (control.value === review.patients[position][column]) delete corrections[name];
   chosen = column;
+  tell("");
   change({ corrections });
   if (usingPointer) control.blur();
 }
@@ -149,7 +148,7 @@ function show() {
   byId("position").textContent = `Patient ${position + 1} of ${count}`;
   byId("headline").textContent = diagnosis ?? "How realistic is this patient?";
   byId("tally").textContent = `${rater}: ${ratedCount()} of ${count} rated`;
-  byId("comment").value = comment;
+  if (byId("comment").value !== comment) byId("comment").value = comment;
   lines.forEach(({ line, control, button, was }, column) => {
     const { name } = review.fields[column];
     const corrected = Object.hasOwn(corrections, name);
@@ -192,8 +191,9 @@ addEventListener("keydown", (event) => {
   usingPointer = false;
   if (byId("work").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.matches("input, select")) {
-    if (event.key === "Enter" || event.key === "Escape") setTimeout(() => event.target.blur());
-    return;
+    if (event.key !== "Enter" && event.key !== "Escape") return;
+    event.preventDefault();
+    return event.target.blur();
   }
   // On a French keyboard the digits need Shift, so their keys count by position.
   const action = KEYS[/^Digit/.test(event.code) ? event.code.slice(5) : event.key.toLowerCase()];
@@ -210,7 +210,7 @@ for (const button of document.querySelectorAll("button[data-mark]")) {
 byId("back").onclick = KEYS.arrowleft;
 byId("next").onclick = KEYS.arrowright;
 byId("save").onclick = save;
-byId("comment").oninput = (event) => keep([{ ...current(), comment: event.target.value }]);
+byId("comment").oninput = (event) => change({ comment: event.target.value });
 byId("load").onchange = (event) => event.target.files.length && load(event.target.files[0]);
 byId("rater").value = recall(LAST_RATER) ?? "";
 byId("welcome").onsubmit = (event) => {
