@@ -1,0 +1,1 @@
+"""How alike two code matrices are. See docs/codes.md."""

@@ -1,0 +1,1 @@
+"""The default method for code matrices. See docs/codes.md."""

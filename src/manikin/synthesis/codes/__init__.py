@@ -1,0 +1,1 @@
+"""Models of code matrices. See docs/codes.md."""
