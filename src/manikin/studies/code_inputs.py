@@ -44,7 +44,7 @@ class Settler:
             # Visits are worth more as one patient's than their codes are as a set.
             if settled[0].patients is None or is_wide or self._declared():
                 return settled
-        table, source, doubts = settled = self._with_sets({}, self.patient)
+        table, *_ = settled = self._with_sets({}, self.patient)
         kind = find_long(table, self._apart) if suits and self.given.find_codes else None
         if kind is not None:
             return self._with_sets({kind.columns[0]: kind}, table.schema.patient)

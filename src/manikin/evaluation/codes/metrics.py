@@ -216,7 +216,7 @@ METRICS = (
         "rare_code_coverage",
         "Coverage of rare codes",
         "fidelity",
-        "Of the codes that five patients have but under 1% of them, the share that appear: 1 is all.",
+        "Of the codes that 5 patients have but under 1% do, the share that appear: 1 is all.",
         rare_code_coverage,
         sizing="matched",
         rows=MOST_ROWS,

@@ -17,7 +17,7 @@ _FEATURES_AT_ONCE = 256
 
 
 def strong_ties(features: "csr_array", codes: "csr_array") -> Integers:
-    """Two rows: features, and codes. Both matrices have a row of zeros and ones for each patient."""
+    """Two rows: features, and codes. Both matrices have a row of 0 and 1 for each patient."""
     both = (features.T @ codes).tocoo()
     seen = both.data.astype(float)
     chance = features.sum(axis=0)[both.row] * (codes.sum(axis=0) / codes.shape[0])[both.col]

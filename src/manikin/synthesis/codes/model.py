@@ -1,4 +1,4 @@
-"""What was learned from a code matrix: first a patient's other columns are drawn, then the codes."""
+"""The model of a code matrix. A patient's other columns are drawn, and then the codes."""
 
 from collections.abc import Iterator
 
