@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
+from manikin.cohort.cliques import ratio
 from manikin.cohort.profile import Profile, holds_in
 from manikin.files.source import Storage
 from manikin.generators.neural.base import Neural
 from manikin.generators.registry import AnyGenerator
+from manikin.runtime.arrays import Floats, Integers, sum_by
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import LONE_TABLE, Dataset, Table
+from manikin.schema.kinds import Number
+from manikin.synthesis.continuing import continue_model
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
 
-_MOST_POOLS, _LEAST_POOL = 50, 2_000
+_MOST_POOLS, _LEAST_POOL, _POOL_TIMES = 50, 4_000, 6
+_BANDS, _SWEEPS = 8, 15
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,19 @@ class Augmenter:
         members = int(self.members(self.base).sum()) if self.small_class else 0
         if not members or 2 * members >= len(self.base):
             return self.base.clear()
-        model = self._fit(self.base, derive_seed(self.seed, "first"))
-        return self._draw(model, len(self.base) - 2 * members, 0, derive_seed(self.seed, "extra"))
+        model, wanted = (
+            self._fit(self.base, derive_seed(self.seed, "first")),
+            len(self.base) - 2 * members,
+        )
+        found = self.base.clear()
+        for number in range(_MOST_POOLS):
+            pool = model.sample_table(_LEAST_POOL, derive_seed(self.seed, "pool", number)).frame
+            if len(found := found.vstack(pool.filter(self.members(pool)))) >= wanted:
+                return found.head(wanted)
+        raise ManikinError(
+            f"{self.generator.name} makes almost no row where {self.small_class}. "
+            "Choose another method, or add --rebalance none."
+        )
 
     def runs(self, added: pl.DataFrame) -> Callable[[int, int], pl.DataFrame]:
         """Gives a function of a run's number and size. Each run trains anew, with its own seed."""
@@ -51,16 +68,13 @@ class Augmenter:
         def run(number: int, rows: int) -> pl.DataFrame:
             seed = derive_seed(self.seed, "run", number)
             if start:
-                from manikin.synthesis.continuing import continue_model
-
                 model = continue_model(start, self._dataset(self.base), seed)
             else:
                 model = self._fit(balanced, seed)
             if start or not rebalanced:
                 return model.sample_table(rows, seed).frame
-            # A method that cannot go on learning gets the class's share back by a quota.
-            inside = round(rows * self.members(self.base).to_numpy().mean())
-            return self._draw(model, inside, rows - inside, seed)
+            pool = model.sample_table(max(_POOL_TIMES * rows, _LEAST_POOL), seed).frame
+            return pool[like_base(pool, self.base, self.profile, rows, stream(seed, "restore"))]
 
         return run
 
@@ -70,15 +84,28 @@ class Augmenter:
     def _fit(self, frame: pl.DataFrame, seed: int) -> Model:
         return fit_model(self._dataset(frame), self.generator, {LONE_TABLE: Storage()}, seed)
 
-    def _draw(self, model: Model, inside: int, outside: int, seed: int) -> pl.DataFrame:
-        pool, size = self.base.clear(), max(2 * (inside + outside), _LEAST_POOL)
-        for number in range(_MOST_POOLS):
-            pool = pool.vstack(model.sample_table(size, derive_seed(seed, "pool", number)).frame)
-            members = self.members(pool)
-            drawn = pool.filter(members).head(inside).vstack(pool.filter(~members).head(outside))
-            if len(drawn) == inside + outside:
-                return drawn[stream(seed, "shuffle").permutation(len(drawn))]
-        raise ManikinError(
-            f"{self.generator.name} makes almost no row on one side of `{self.small_class}`. "
-            "Choose another method, or add --rebalance none."
-        )
+
+def like_base(
+    pool: pl.DataFrame, base: pl.DataFrame, profile: Profile, rows: int, random: np.random.Generator
+) -> Integers:
+    """Rows of the pool that have the base set's shares, chosen by raking.
+
+    It restores the shares for a method that cannot go on learning.
+    """
+    margins = []
+    for name, feature in profile.features.items():
+        own, theirs = feature.codes(pool[name]), feature.codes(base[name])
+        if isinstance(feature.kind, Number):
+            cuts = np.unique(np.quantile(theirs, np.linspace(0, 1, _BANDS + 1)[1:-1]))
+            own, theirs = np.digitize(own, cuts), np.digitize(theirs, cuts)
+        margins.append((own, np.bincount(theirs, minlength=int(own.max()) + 1) / len(base)))
+    weights: Floats = np.ones(len(pool))
+    for _ in range(_SWEEPS):
+        for own, wanted in reversed(margins):
+            # The floor keeps a row whose value only the added rows have from being worth nothing.
+            weights *= ratio(wanted + 1e-6, sum_by(own, weights, len(wanted)))[own]
+    # Taken at even steps in the order of the columns, so that chance moves the shares little.
+    order = np.lexsort([own for own, _ in reversed(margins)])
+    spots = (np.arange(rows) + random.random()) / rows * weights.sum()
+    chosen = np.searchsorted(np.cumsum(weights[order]), spots).clip(max=len(pool) - 1)
+    return random.permutation(order[chosen])

@@ -38,6 +38,12 @@ class Feature:
     def values(self) -> Values:
         return self.kind.read(self.cells)
 
+    def codes(self, cells: pl.Series) -> Integers:
+        """Of cells that it takes."""
+        if isinstance(self.kind, Number):
+            return np.searchsorted(self.values.numbers, self.kind.read(cells).numbers)
+        return cells.cast(pl.Enum(self.texts)).to_physical().to_numpy()
+
     def takes(self, cells: pl.Series) -> Flags:
         if isinstance(self.kind, Number):
             return np.isin(self.kind.read(cells).numbers, self.values.numbers)

@@ -49,10 +49,7 @@ def _classifiers(seed: int) -> dict[str, Any]:
 
 def design(frame: pl.DataFrame, profile: Profile) -> tuple[Floats, Integers]:
     """One column for each level, and numbers scaled from their limits to 0 and 1."""
-    codes = {
-        name: frame[name].cast(pl.Enum(feature.texts)).to_physical().to_numpy()
-        for name, feature in profile.features.items()
-    }
+    codes = {name: feature.codes(frame[name]) for name, feature in profile.features.items()}
     diagnoses, columns = codes.pop(profile.column), []
     for name, own in codes.items():
         size, measured = len(profile.features[name].texts), profile.features[name].kind

@@ -22,7 +22,7 @@ from manikin.files.source import Storage
 from manikin.files.writing import write_table
 from manikin.generators.registry import AnyGenerator
 from manikin.report.cohort.card import BY_QUOTA, write_cohort_card
-from manikin.report.cohort.chapters import Study, base_chapter, growth_chapter, study_chapter
+from manikin.report.cohort.chapters import Study, base_chapter, growth_chapter, study_chapters
 from manikin.report.cohort.document import Chapter, Document
 from manikin.report.cohort.page import review_page
 from manikin.runtime.atomic import atomic_folder
@@ -157,18 +157,16 @@ def follow_protocol(profile: Profile, steps: Steps, files: list[tuple[Path, Rati
     reviews = review.chapter()
     codes = draw_codes(profile, body.distribution, _LARGE, derive_seed(seed, "large"))
     large, grown = profile.spell(codes), _growth(augmenter, len(added), steps.rows)
+    sizes = [size for size in sorted(set(steps.sizes)) for _ in range(steps.runs)]
+    sets = [run(n, size) for n, size in track(enumerate(sizes, 1), "Generating", len(sizes))]
+    alone, main, *trials = run_trials([base, generated, *sets], large.head(_FRESH), profile, seed)
+    best = np.mean(best_guesses(profile, body.distribution, codes) == codes[profile.column])
     chapters = [
         base_chapter(profile, built, large),
         growth_chapter(profile, base, generated, grown),
         reviews,
+        *study_chapters(profile, Study(alone, main, trials, float(best), _FRESH)),
     ]
-    if sizes := [size for size in sorted(set(steps.sizes)) for _ in range(steps.runs)]:
-        sets = [run(n, size) for n, size in track(enumerate(sizes, 1), "Generating", len(sizes))]
-        alone, main, *trials = run_trials(
-            [base, generated, *sets], large.head(_FRESH), profile, seed
-        )
-        best = np.mean(best_guesses(profile, body.distribution, codes) == codes[profile.column])
-        chapters.append(study_chapter(profile, Study(alone, main, trials, float(best), _FRESH)))
     about = {**method_settings(steps.generator), "Seed": seed}
     remarks = [*profile.remarks(), *review.said]
     document = Document(
@@ -191,7 +189,8 @@ def _growth(augmenter: Augmenter, added: int, rows: int) -> str:
         "It learned from those, went on learning from the base rows alone to restore their shares, "
         f"and made {rows:,} rows."
         if augmenter.continues
-        else f"It learned from those, and made {rows:,} rows, with that class at its first share."
+        else f"It learned from those. From a larger draw, {rows:,} rows were chosen by raking, so that "
+        "each column has the base set's shares again."
     )
     return (
         f"The method {method} made {added} more rows where {augmenter.small_class}, which brought "

@@ -137,7 +137,18 @@ def growth_chapter(
     return Chapter("The generated set", lead, findings, {title: paired_bars(title, shares)})
 
 
-def study_chapter(profile: Profile, study: Study) -> Chapter:
+def study_chapters(profile: Profile, study: Study) -> list[Chapter]:
+    lead = (
+        f"Six classifiers learned the {profile.column} from {1 - TEST_SHARE:.0%} of the generated "
+        "rows, and were tested on the rest. Those descend from the same few base rows, which "
+        f"flatters them, so they were also tried on {study.fresh_rows:,} fresh patients from the "
+        "profile. None of these patients is real."
+    )
+    accuracy = Chapter("Telling the diagnosis", lead, _accuracies(profile, study))
+    return [accuracy, _consistency(profile, study)] if study.trials else [accuracy]
+
+
+def _consistency(profile: Profile, study: Study) -> Chapter:
     sizes = sorted({trial.rows for trial in study.trials})
     by_size = [[trial for trial in study.trials if trial.rows == size] for size in sizes]
     names, guessing = list(study.generated.own), float(profile.shares.max())
@@ -154,13 +165,8 @@ def study_chapter(profile: Profile, study: Study) -> Chapter:
         pictures[title] = accuracy_curves(title, sizes, curves, levels, lowest)
         columns = {name: [*map(percent, curve)] for name, curve in curves.items()} | more
         tables.append(detail(title, ("Rows", *columns), zip(sizes, *columns.values(), strict=True)))
-    lead = (
-        f"Sets of each size came from separate runs of the method: {len(by_size[0])} a size. Six "
-        f"classifiers learned the {profile.column} from {1 - TEST_SHARE:.0%} of each. A set's own "
-        "test rows descend from the same few base rows, which flatters them, so they were also "
-        f"tried on {study.fresh_rows:,} fresh patients from the profile. None of them is real."
-    )
-    return Chapter("The consistency study", lead, _accuracies(profile, study), pictures, tables)
+    lead = f"Each set comes from its own run of the method. Sets of each size: {len(by_size[0])}."
+    return Chapter("The consistency study", lead, (), pictures, tables)
 
 
 def _accuracies(profile: Profile, study: Study) -> list[Finding]:
