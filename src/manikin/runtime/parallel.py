@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORKER = "manikin-worker"
+_thread = threading.local()
 
 
 def worker_count() -> int:
@@ -21,7 +22,16 @@ def worker_count() -> int:
 
 
 def in_worker() -> bool:
-    return threading.current_thread().name.startswith(_WORKER)
+    return getattr(_thread, "is_worker", False)
+
+
+def as_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    """Others have the remaining cores, so this work keeps to its own thread."""
+    before, _thread.is_worker = in_worker(), True
+    try:
+        return work(item)
+    finally:
+        _thread.is_worker = before
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -39,15 +49,21 @@ def parallel_map(
     if in_worker():
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(worker_count(), _WORKER)
-    waiting: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(worker_count())
     with one_blas_thread():
         try:
-            for item in items:
-                waiting.append(pool.submit(work, item))
-                if ahead is not None and len(waiting) > ahead:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+            yield from in_order(partial(pool.submit, as_worker, work), items, ahead)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: int | None
+) -> Iterator[Result]:
+    waiting: deque[Future[Result]] = deque()
+    for item in items:
+        waiting.append(submit(item))
+        if ahead is not None and len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

@@ -11,8 +11,8 @@ from manikin.encoding.draft import Draft
 from manikin.files.form import Form
 from manikin.files.source import Storage
 from manikin.generators.registry import AnyFitted
+from manikin.runtime.cluster import spread
 from manikin.runtime.errors import ManikinError
-from manikin.runtime.parallel import parallel_map, worker_count
 from manikin.runtime.progress import report
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import FILLED, LONE_TABLE, TableSchema
@@ -70,7 +70,7 @@ class TableModel(Body, frozen=True, kw_only=True, tag="table"):
             )
 
         done = 0
-        for frame in parallel_map(make, range(0, rows, CHUNK_ROWS), ahead=worker_count()):
+        for frame in spread(make, range(0, rows, CHUNK_ROWS)):
             done += len(frame)
             report("Sampling", done, rows)
             yield frame

@@ -11,7 +11,7 @@ from manikin.evaluation.attacks.shadow import features
 from manikin.evaluation.attacks.shadow.targets import Cast
 from manikin.evaluation.disclosure.cells import as_cells
 from manikin.runtime.arrays import Flags, Floats
-from manikin.runtime.parallel import parallel_map
+from manikin.runtime.cluster import spread
 from manikin.runtime.progress import track
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import Table
@@ -79,7 +79,7 @@ def play(cast: Cast, learn: Learner, models: int, patients: int, fixed: bool, se
             np.hstack(from_model),
         )
 
-    played = track(parallel_map(run, range(models)), "Shadow models", models)
+    played = track(spread(run, range(models)), "Shadow models", models)
     scores, summaries, queries, from_model = zip(*played, strict=True)
     return Runs(
         present,
