@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from manikin.api.models import inspect as inspect
     from manikin.api.pregan import train_pregan as train_pregan
     from manikin.api.synthesis import synthesize as synthesize
+    from manikin.runtime.cluster import cluster as cluster
     from manikin.runtime.errors import ManikinError as ManikinError
+    from manikin.studies.runs.running import run_study as run_study
     from manikin.synthesis.model import Model as Model
     from manikin.synthesis.model import load as load
 
@@ -27,6 +29,7 @@ _HOMES = {
     "attack": "api.attacking",
     "audit": "api.auditing",
     "build_cohort": "api.cohorts",
+    "cluster": "runtime.cluster",
     "export_fhir": "api.fhir",
     "fit": "api.models",
     "inspect": "api.models",
@@ -35,6 +38,7 @@ _HOMES = {
     "open_profile": "api.cohorts",
     "review": "api.cohorts",
     "run_protocol": "api.cohorts",
+    "run_study": "studies.runs.running",
     "synthesize": "api.synthesis",
     "train_pregan": "api.pregan",
 }

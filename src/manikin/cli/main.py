@@ -3,15 +3,17 @@
 import re
 import sys
 import traceback
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
 import click
 
+from manikin.cli.common import with_common_flags
 from manikin.runtime.errors import ManikinError
 
-COMMANDS: tuple[str, ...] = (
+COMMANDS = (
     "synth",
     "inspect",
     "fit",
@@ -20,9 +22,13 @@ COMMANDS: tuple[str, ...] = (
     "attack",
     "fhir",
     "pregan",
+    "profile",
+    "cohort",
+    "review",
+    "protocol",
+    "run",
 )
 _PASSWORD = re.compile(r"(?<=:/)/?[^\s/:@]*:\S*(?=@)|(?<=[?&]password=)\S+")
-COMMANDS += ("profile", "cohort", "review", "protocol")
 BAD_INPUT, FAULT, INTERRUPTED = 2, 3, 130
 
 
@@ -31,7 +37,9 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"manikin.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        return with_common_flags(import_module(f"manikin.cli.{cmd_name}").command)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -49,10 +57,15 @@ def manikin() -> None:
     """
 
 
-def main(arguments: list[str] | None = None) -> int:
+def main(arguments: list[str] | None = None, defaults: Mapping[str, object] = {}) -> int:
+    """`defaults` stand in for flags that a command has and that the arguments leave out."""
+    by_command = dict.fromkeys(COMMANDS, defaults)
     try:
         with _progress():
-            return manikin.main(arguments, "manikin", standalone_mode=False) or 0
+            return (
+                manikin.main(arguments, "manikin", standalone_mode=False, default_map=by_command)
+                or 0
+            )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
