@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from manikin.api.cohorts import review as review
     from manikin.api.cohorts import run_protocol as run_protocol
     from manikin.api.fhir import export_fhir as export_fhir
+    from manikin.api.graphing import learn_graph as learn_graph
     from manikin.api.models import fit as fit
     from manikin.api.models import inspect as inspect
     from manikin.api.pregan import train_pregan as train_pregan
@@ -33,6 +34,7 @@ _HOMES = {
     "export_fhir": "api.fhir",
     "fit": "api.models",
     "inspect": "api.models",
+    "learn_graph": "api.graphing",
     "load": "synthesis.model",
     "merge_ratings": "api.cohorts",
     "open_profile": "api.cohorts",

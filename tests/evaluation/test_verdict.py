@@ -57,7 +57,7 @@ def test_the_purpose_sets_the_fidelity_needed():
     judgement = judged(blurred)
     assert (judgement.verdict, judgement.privacy) == ("fail", "pass")
     assert judgement.advice[-1] == "It passes as it is with --purpose teaching."
-    assert len(judgement.fit_for) == 2
+    assert len(judgement.fit_for) == 3
     assert judged(blurred, purpose="teaching").verdict == "pass"
     assert judged(purpose="ml").verdict == "inconclusive"
     assert judged(found("train_on_synthetic"), purpose="ml").verdict == "pass"

@@ -13,9 +13,9 @@ from manikin.generators.registry import METHODS, make_generator
 from manikin.runtime.errors import ManikinError
 
 # The private methods cannot be seeded, and have a contract of their own in private/.
-every_method = pytest.mark.parametrize(
-    "method", [name for name, one in METHODS.items() if not issubclass(one, PrivateGenerator)]
-)
+SEEDED = [name for name, one in METHODS.items() if not issubclass(one, PrivateGenerator)]
+# smote cannot be fitted outside `synth`, so test_ladder.py holds it to the rest.
+every_method = pytest.mark.parametrize("method", [name for name in SEEDED if name != "smote"])
 
 
 class PlainCanvas:
@@ -64,7 +64,7 @@ def test_it_takes_a_tiny_table_without_copying_it(method, rows):
     assert drawn.join(real, on=["weight", "ward"]).is_empty()
 
 
-@every_method
+@pytest.mark.parametrize("method", SEEDED)
 def test_it_draws_only_what_follows_the_context(method):
     random = np.random.default_rng(0)
     context = random.integers(0, 2, 2000)
@@ -73,7 +73,7 @@ def test_it_draws_only_what_follows_the_context(method):
     canvas = PlainCanvas(np.ones(2000), 2)
     make_generator(method, briefly(method, 30)).fit(rows, 1).fill(canvas, random)
     assert canvas.filled == 2 and canvas.symbols[0].all()
-    expected = 0.5 if method == "independent" else 0.9
+    expected = 0.5 if method in ("independent", "structural") else 0.9
     assert canvas.symbols[1].mean() == pytest.approx(expected, abs=0.04)
 
 

@@ -1,6 +1,7 @@
 """`audit`."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from os import PathLike
 from typing import Any
 
@@ -21,6 +22,10 @@ def audit(
     event: str | None = None,
     keys: str | Sequence[str] = (),
     covariates: str | Sequence[str] = (),
+    protected: str | Sequence[str] = (),
+    explained_by: str | Sequence[str] = (),
+    reference: str | Sequence[str] = (),
+    favourable: str | None = None,
     policy: str | PathLike[str] = DEFAULT_POLICY,
     purpose: str = DEFAULT_PURPOSE,
     seed: int = 0,
@@ -35,7 +40,18 @@ def audit(
     `holdout` is other real patients, whom the generator never saw; without it the verdict is
     never a pass. The result has `.verdict`, `.findings` and `.save(folder)`.
     """
-    roles = Roles(target, as_names(sensitive), time, event, as_names(keys), as_names(covariates))
+    roles = named_roles(
+        target,
+        sensitive,
+        time,
+        event,
+        keys,
+        covariates,
+        protected,
+        explained_by,
+        reference,
+        favourable,
+    )
     reading = {"sheet": sheet, "dictionary": dictionary, "encoding": encoding}
     return run_audit(
         real,
@@ -47,6 +63,17 @@ def audit(
         seed=seed,
         reading={"schema": schema, "patient": patient, **reading},
     )
+
+
+def named_roles(*given: Any) -> Roles:
+    """From the fields of Roles in their order, where one name may stand for a list of one."""
+    pairs = zip(fields(Roles), given, strict=True)
+    return Roles(
+        **{
+            f.name: as_names(one) if f.default == () else None if one is None else str(one)
+            for f, one in pairs
+        }
+    )  # type: ignore[arg-type]
 
 
 def as_names(names: str | Sequence[str]) -> tuple[str, ...]:

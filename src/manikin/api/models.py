@@ -1,15 +1,18 @@
 """`inspect` and `fit`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
+from manikin.api.auditing import as_names
+from manikin.evaluation.comparison import Roles
+from manikin.evaluation.policy import DEFAULT_PURPOSE
 from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import TableSchema
 from manikin.studies.choosing import Choice
+from manikin.studies.fit import run_fit
 from manikin.studies.inputs import open_input
 from manikin.studies.inspection import Inspection, describe
-from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
 
 
@@ -21,6 +24,10 @@ def fit(
     epsilon: float | None = None,
     delta: float | None = None,
     seed: int | None = None,
+    purpose: str = DEFAULT_PURPOSE,
+    target: str | None = None,
+    protected: str | Sequence[str] = (),
+    explained_by: str | Sequence[str] = (),
     schema: str | PathLike[str] | TableSchema | None = None,
     patient: str | None = None,
     sheet: str | None = None,
@@ -28,14 +35,14 @@ def fit(
     encoding: str | None = None,
 ) -> Model:
     """Learn from every row of `data`: a path, or a Polars or pandas frame."""
-    choice = Choice(method, options or {}, epsilon=epsilon, delta=delta)
-    seed = choose_seed(seed)
-    opened = open_input(
-        data, schema=schema, patient=patient, sheet=sheet, dictionary=dictionary, encoding=encoding
+    roles = Roles(target, protected=as_names(protected), explained_by=as_names(explained_by))
+    reading = {"sheet": sheet, "dictionary": dictionary, "encoding": encoding}
+    choice = Choice(
+        method, options or {}, epsilon=epsilon, delta=delta, purpose=purpose, roles=roles
     )
-    model = fit_model(opened.dataset, choice.generator(opened.dataset), opened.storages, seed)
-    model.inputs.extend(opened.files)
-    return model
+    return run_fit(
+        data, choice, choose_seed(seed), {"schema": schema, "patient": patient, **reading}
+    )[0]
 
 
 def inspect(

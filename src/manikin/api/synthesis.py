@@ -5,11 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from manikin.api.auditing import as_names
-from manikin.evaluation.comparison import Roles
+from manikin.api.auditing import named_roles
 from manikin.evaluation.policy import DEFAULT_POLICY, DEFAULT_PURPOSE, load_policy
 from manikin.runtime.randomness import choose_seed
 from manikin.studies.choosing import Choice
+from manikin.studies.fit import is_schema_file
+from manikin.studies.from_schema import synth_schema
 from manikin.studies.synth import Plan, Synthesis, run_synth
 from manikin.synthesis.notes.template import read_template
 
@@ -32,6 +33,10 @@ def synthesize(
     event: str | None = None,
     keys: str | Sequence[str] = (),
     covariates: str | Sequence[str] = (),
+    protected: str | Sequence[str] = (),
+    explained_by: str | Sequence[str] = (),
+    reference: str | Sequence[str] = (),
+    favourable: str | None = None,
     origin: str = "",
     notes: str | PathLike[str] | None = None,
     pdf: bool = False,
@@ -44,15 +49,29 @@ def synthesize(
     library as the input. With `output`, that folder is filled as `manikin synth` fills it.
     `reading` takes `schema`, `patient`, `sheet`, `dictionary` and `encoding`, as `fit` does.
     """
-    named = map(as_names, (keys, covariates))
+    roles = named_roles(
+        target,
+        sensitive,
+        time,
+        event,
+        keys,
+        covariates,
+        protected,
+        explained_by,
+        reference,
+        favourable,
+    )
     plan = Plan(
-        choice=Choice(method, options or {}, purpose, epsilon, delta),
+        choice=Choice(method, options or {}, purpose, epsilon, delta, roles=roles),
         policy=load_policy(str(policy)),
         purpose=purpose,
         seed=choose_seed(seed),
-        roles=Roles(target, as_names(sensitive), time, event, *named),
+        roles=roles,
         rows=rows,
         origin=origin,
         notes=read_template(notes),
     )
-    return run_synth(data, plan, reading, None if output is None else Path(output), pdf, force)
+    folder = None if output is None else Path(output)
+    if is_schema_file(data):
+        return synth_schema(Path(data), plan, folder, pdf, force)
+    return run_synth(data, plan, reading, folder, pdf, force)

@@ -7,12 +7,18 @@ import click
 
 from manikin.cli import options as flags
 
-ROLES = ("target", "sensitive", "time", "event", "keys", "covariates")
-
-
-def _column(*names: str, meaning: str, multiple: bool = False) -> Any:
-    meaning += " May be repeated." * multiple
-    return click.option(*names, metavar="COLUMN", multiple=multiple, help=meaning)
+ROLES = (
+    "target",
+    "sensitive",
+    "time",
+    "event",
+    "keys",
+    "covariates",
+    "protected",
+    "explained_by",
+    "reference",
+    "favourable",
+)
 
 
 def judging(command: flags.Command) -> flags.Command:
@@ -24,18 +30,26 @@ def judging(command: flags.Command) -> flags.Command:
             metavar="NAME",
             help="The privacy limits: public, partner (the default), internal, or a TOML file.",
         ),
+        flags.purpose,
+        flags.aiming,
         click.option(
-            "--purpose",
-            default="analysis",
-            metavar="NAME",
-            help="The likeness needed: testing, teaching, analysis (the default) or ml.",
+            "--reference",
+            multiple=True,
+            metavar="COLUMN=GROUP",
+            help="The protected group that others are set against. Default: the largest.",
         ),
-        _column("--target", meaning="An outcome to predict and to regress."),
-        _column("--sensitive", meaning="A column that must not be inferred.", multiple=True),
-        _column("--time", meaning="The follow-up time, for survival curves."),
-        _column("--event", meaning="Whether the event happened, for survival curves."),
-        _column("--key", "keys", meaning="A column that an outsider may know.", multiple=True),
-        _column("--covariate", "covariates", meaning="A term of the regressions.", multiple=True),
+        click.option(
+            "--favourable",
+            metavar="VALUE",
+            help="The target's good value, or a bound: '>=10'. Default: the rarer one.",
+        ),
+        flags.column("--sensitive", meaning="A column that must not be inferred.", multiple=True),
+        flags.column("--time", meaning="The follow-up time, for survival curves."),
+        flags.column("--event", meaning="Whether the event happened, for survival curves."),
+        flags.column("--key", "keys", meaning="A column that an outsider may know.", multiple=True),
+        flags.column(
+            "--covariate", "covariates", meaning="A term of the regressions.", multiple=True
+        ),
         click.option("--pdf", is_flag=True, help="Write report.pdf too."),
     )(command)
 

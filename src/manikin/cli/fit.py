@@ -16,6 +16,8 @@ from manikin.cli import options as flags
 @flags.method
 @flags.budget
 @flags.seed
+@flags.purpose
+@flags.aiming
 @flags.reading
 def command(
     source: Path | str,
@@ -26,6 +28,10 @@ def command(
     epsilon: float | None,
     delta: float | None,
     seed: int | None,
+    purpose: str,
+    target: str | None,
+    protected: tuple[str, ...],
+    explained_by: tuple[str, ...],
     **reading: Any,
 ) -> None:
     """Learn from every row of INPUT, and save a model that holds no real row.
@@ -36,35 +42,36 @@ def command(
       manikin fit visits.sav -o visits.model --patient mrn --seed 1
       manikin fit patients.csv -o private.model --epsilon 1
     """
+    from manikin.evaluation.comparison import Roles
     from manikin.runtime.atomic import check_output_file
     from manikin.runtime.randomness import choose_seed
     from manikin.studies.choosing import Choice
-    from manikin.studies.inputs import files_read, open_input
+    from manikin.studies.fit import is_schema_file, run_fit
+    from manikin.studies.inputs import files_read
     from manikin.studies.private import ledger_lines
-    from manikin.synthesis.fitting import fit_model
 
-    choice = Choice(method, options, epsilon=epsilon, delta=delta)
-    check_output_file(output, force=force, inputs=files_read(source, reading))
-    opened = open_input(source, **reading)
-    generator = choice.generator(opened.dataset)
-    if generator.name == "boosted":
-        _import_lightgbm_alone()
-    model = fit_model(opened.dataset, generator, opened.storages, choose_seed(seed))
+    roles = Roles(target, protected=protected, explained_by=explained_by)
+    choice = Choice(method, options, epsilon=epsilon, delta=delta, purpose=purpose, roles=roles)
+    check_output_file(output, force=force, inputs=[*files_read(source, reading), *choice.files])
+    model, notes = run_fit(source, choice, choose_seed(seed), reading, _import_lightgbm_alone)
     model.save(output)
     schemas = [form.written().schema for form in model.body.forms().values()]
     columns, rules = (
         sum(len(one.columns) for one in schemas),
         sum(len(one.rules) for one in schemas),
     )
-    click.echo(f"Learned from {model.rows:,} patients (columns: {columns}, rules: {rules}).")
+    origin = "the schema" if is_schema_file(source) else f"{model.rows:,} patients"
+    click.echo(f"Learned from {origin} (columns: {columns}, rules: {rules}).")
     guarantee = ledger_lines(model.ledger) if model.ledger else []
-    for sentence in (*guarantee, *opened.notes, *model.protections()):
+    for sentence in (*guarantee, *notes, *model.protections()):
         click.echo(f"  {sentence}")
     click.echo(f"Saved {output}. Draw rows from it with `manikin sample`.")
 
 
-def _import_lightgbm_alone() -> None:
+def _import_lightgbm_alone(method: str) -> None:
     """LightGBM loads these optional packages if it can, which takes longer than a small fit."""
+    if method not in ("boosted", "causal"):
+        return
     hidden = [name for name in ("sklearn", "pandas") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:

@@ -20,6 +20,7 @@ COMMANDS = (
     "sample",
     "audit",
     "attack",
+    "graph",
     "fhir",
     "pregan",
     "profile",

@@ -95,6 +95,25 @@ def budget(command: Command) -> Command:
     )(command)
 
 
+def aiming(command: Command) -> Command:
+    """Gives `target`, `protected` and `explained_by`."""
+    return together(
+        column("--target", meaning="An outcome to predict, to regress and to be fair in."),
+        column("--protected", meaning="A column whose groups are to fare alike.", multiple=True),
+        column("--explained-by", meaning="A column that may rightly explain a gap.", multiple=True),
+    )(command)
+
+
+def column(*names: str, meaning: str, multiple: bool = False) -> Any:
+    meaning += " May be repeated." * multiple
+    return click.option(*names, metavar="COLUMN", multiple=multiple, help=meaning)
+
+
+def purpose(command: Command) -> Command:
+    meaning = "The likeness needed: structure, testing, teaching, analysis (the default) or ml."
+    return click.option("--purpose", default="analysis", metavar="NAME", help=meaning)(command)
+
+
 def seed(command: Command) -> Command:
     meaning = "The same seed gives the same result. Default: a random one."
     return click.option("--seed", type=click.IntRange(0), metavar="N", help=meaning)(command)

@@ -23,6 +23,12 @@ from manikin.cli import options
 )
 @click.option("--balance", metavar="COLUMN", help="Give each class of this column an equal share.")
 @options.notes
+@click.option(
+    "--do",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="In a causal model, set this for everyone. Only its effects follow. May be repeated.",
+)
 @options.seed
 def command(
     source: Path,
@@ -31,6 +37,7 @@ def command(
     rows: int | None,
     where: tuple[str, ...],
     balance: str | None,
+    do: tuple[str, ...],
     notes: Path | None,
     seed: int | None,
 ) -> None:
@@ -48,5 +55,5 @@ def command(
 
     model = load(source)
     model.inputs.append(source)
-    model.write(output, rows, seed, where=where, balance=balance, notes=notes, force=force)
+    model.write(output, rows, seed, where=where, balance=balance, do=do, notes=notes, force=force)
     click.echo(f"Wrote {rows or model.rows:,} synthetic patients to {shown(output)}.")

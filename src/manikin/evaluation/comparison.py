@@ -20,11 +20,15 @@ class Roles:
     event: str | None = None
     keys: tuple[str, ...] = ()  # what an outsider may know of a patient
     covariates: tuple[str, ...] = ()  # the terms of the regression models
+    protected: tuple[str, ...] = ()  # whose groups are compared for fairness
+    explained_by: tuple[str, ...] = ()  # what may rightly explain a gap between those groups
+    reference: tuple[str, ...] = ()  # COLUMN=GROUP, with which the other groups are compared
+    favourable: str | None = None  # a value of the target, or a bound such as ">=10"
 
     @property
     def columns(self) -> list[str]:
         named = (self.target, self.time, self.event, *self.sensitive, *self.keys, *self.covariates)
-        return [name for name in named if name is not None]
+        return [name for name in (*named, *self.protected, *self.explained_by) if name is not None]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from manikin.evaluation.charts import Chart
 
 Status = Literal["measured", "skipped", "failed"]
 Outcome = Literal["pass", "fail", "inconclusive"]
-Area = Literal["fidelity", "usefulness", "privacy"]
+Area = Literal["fidelity", "usefulness", "privacy", "fairness"]
 Cell = str | int | float | None
 
 

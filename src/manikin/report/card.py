@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from manikin.evaluation.verdict import RELEASE_LIMITS, Judgement
+from manikin.generators.ladder import level_of
 from manikin.schema.dataset import TableSchema
 
 # Markdown, or plain text as a list or as a table's header and rows.
@@ -55,6 +56,10 @@ def write_card(folder: Path, judgement: Judgement, provenance: Provenance) -> No
         "Verdict": verdict,
         "Fit for": _bullets(judgement.fit_for or ["No use has been shown to be safe and sound"]),
         "Unfit for": _bullets(judgement.unfit_for),
+        "Level of fidelity": level_of(
+            provenance.settings["Method"],
+            sum(len(one.rules) for one in provenance.schemas.values()),
+        ),
         "Where it came from": _origin(provenance),
         "How it was made": _steps(provenance),
         "Settings": _table(("Setting", "Value"), provenance.settings.items()),

@@ -59,6 +59,12 @@ _AREAS: dict[Area, tuple[str, str]] = {
         "Usefulness",
         "Does work done on the synthetic data reach the answers that the real data gives?",
     ),
+    "fairness": (
+        "Fairness",
+        "Did synthesis change bias? Here the reference is the same figure for the real data, or for"
+        " a model trained on it. The definitions conflict, so choose the one that suits the use."
+        " None counts towards the verdict.",
+    ),
 }
 _SIGNED_FOR = ("Input", "Real table", "Synthetic table", "Synthetic SHA-256")
 _LABELS = {"pass": "pass", "fail": "fail", "inconclusive": "not settled"}
@@ -156,7 +162,7 @@ def _tally(findings: list[Finding]) -> Block:
     return {
         "outcome": next(iter(counts), ""),
         "text": ", ".join(f"{count} {words[outcome]}" for outcome, count in counts.items())
-        or "No check applies",
+        or ("Shown, not judged" if findings[0].area == "fairness" else "No check applies"),
     }
 
 
@@ -167,7 +173,7 @@ def _entry(finding: Finding, room: Room) -> Block:
     if finding.baseline == finding.reference:
         del beside["Guessing"]
     source = finding.limit_source and f"Limit: {finding.limit_source}"
-    most = room.rows_of_analyses if finding.area == "usefulness" else room.rows
+    most = room.rows_of_analyses if finding.area in ("usefulness", "fairness") else room.rows
     details = finding.details if room.tables_of_passes or finding.outcome != "pass" else ()
     state = {"measured": "", "skipped": "not measured", "failed": "could not be computed"}
     return {

@@ -61,7 +61,7 @@
   text(size: 22pt, weight: "semibold", fill: ink, report.headline),
   [#report.meaning \ #small(report.terms)],
 ))
-#block(above: 1.6em, grid(columns: (1fr,) * 3, column-gutter: 12pt, ..report.sections.map(section => {
+#block(above: 1.6em, grid(columns: (1fr,) * calc.max(report.sections.len(), 3), column-gutter: 12pt, ..report.sections.map(section => {
   let (ink, _) = tones.at(section.tally.outcome, default: (muted, none))
   block(width: 100%, stroke: (top: 2pt + ink), inset: (top: 7pt),
     [#strong(section.title) \ #text(fill: ink, section.tally.text)])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from manikin.evaluation import attacks, disclosure, fidelity, utility
+from manikin.evaluation import attacks, disclosure, fairness, fidelity, utility
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.finding import Finding, Outcome
 from manikin.evaluation.linked.view import audited_like, audited_tables
@@ -98,7 +98,8 @@ def run_audit(
     del opened  # with the columns that were left out
     comparison = _comparison(tables, roles, choose_seed(seed))
     linked = LinkedAudit([comparison], roles, limits, purpose)
-    judgement = judge(linked.findings(measure(comparison)), limits, purpose, comparison)
+    findings = [*linked.findings(measure(comparison)), *fairness.measure(roles, comparison)]
+    judgement = judge(findings, limits, purpose, comparison)
     if unmatched:
         judgement = _withhold(judgement, unmatched)
     given = {"Real table": real, "Synthetic table": synthetic, "Holdout": holdout}
@@ -106,7 +107,9 @@ def run_audit(
     about: dict[str, Any] = {label: shown(data) for label, data in named.items()}
     if (path := local_path(synthetic)) and path.is_file():
         about["Synthetic SHA-256"] = file_hash(path)
-    about |= {name.capitalize(): role for name, role in asdict(roles).items() if role}
+    about |= {
+        name.capitalize().replace("_", " "): role for name, role in asdict(roles).items() if role
+    }
     about |= {"Seed": seed, "notes": notes}
     others = (*files_read(synthetic, {}), *files_read(holdout, {}))
     return Audit(linked.described(summarise(comparison, judgement, about)), (*sources, *others))

@@ -138,7 +138,7 @@ def roles_within(roles: Roles, table: Table) -> Roles:
     lists = {
         name: tuple(filter(has, value))
         for name, value in vars(roles).items()
-        if isinstance(value, tuple)
+        if isinstance(value, tuple) and name != "reference"
     }
     return replace(
         roles,

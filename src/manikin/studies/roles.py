@@ -2,6 +2,7 @@
 
 from manikin.evaluation.codebook import why_left_out
 from manikin.evaluation.comparison import Roles
+from manikin.evaluation.fairness.groups import check_fairness
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.schema.dataset import Dataset
 from manikin.schema.kinds.base import Measured
@@ -17,9 +18,12 @@ def check_roles(roles: Roles, dataset: Dataset) -> None:
     for name in roles.columns:
         if name not in kinds:
             raise unknown("column", name, kinds)
-    for name in filter(None, (roles.target, roles.time, roles.event, *roles.covariates)):
+    for name in filter(
+        None, (roles.target, roles.time, roles.event, *roles.covariates, *roles.explained_by)
+    ):
         if why := why_left_out(homes[name], name):
             raise ManikinError(f"{name!r} cannot be analysed, as it {why}. Name another column.")
+    check_fairness(roles, homes)
     if (roles.time is None) != (roles.event is None):
         raise ManikinError("A survival analysis needs two columns. Give both --time and --event.")
     if roles.time is not None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from manikin.evaluation import fairness
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.disclosure.copies import same_people
 from manikin.evaluation.disclosure.released import release_metrics
@@ -52,7 +53,9 @@ class Plan:
     def settings(self, generator: AnyGenerator) -> dict[str, str]:
         """Those that may be shared, so not the seed."""
         roles = {
-            role.capitalize(): names if isinstance(names, str) else ", ".join(names)
+            role.capitalize().replace("_", " "): names
+            if isinstance(names, str)
+            else ", ".join(names)
             for role, names in asdict(self.roles).items()
             if names
         }
@@ -98,7 +101,10 @@ class Synthesis(Audit):
         else:
             lines.append(f"Withheld {rows}, which are not to be shared: {self.file}.")
         report = (self.file if self.file.is_dir() else self.file.parent).parent / "report.html"
-        lines.append(f"The report is {report}. It has figures from real rows, so keep it inside.")
+        care = " It has figures from real rows, so keep it inside." * (
+            "real" in self.summary.tables
+        )
+        lines.append(f"The report is {report}.{care}")
         return "\n".join(lines)
 
 
@@ -143,7 +149,8 @@ def open_checked(
 
 
 def method_settings(generator: AnyGenerator) -> dict[str, str]:
-    options = {f"Option {name}": str(value) for name, value in structs.asdict(generator).items()}
+    given = {k: v for k, v in structs.asdict(generator).items() if k not in asdict(Roles())}
+    options = {f"Option {name}": str(value) for name, value in given.items()}
     return {"Method": generator.name, **options}
 
 
@@ -170,7 +177,7 @@ def _audit(
         *measure_quality(QUALITY_METRICS, audited),
     ]
     linked = LinkedAudit(audited, plan.roles, plan.policy, plan.purpose, final, fits.decoys)
-    findings = linked.findings(findings)
+    findings = [*linked.findings(findings), *fairness.measure(plan.roles, audited[0])]
     judgement = judge(findings, plan.policy, plan.purpose, audited[0])
     repeats = _on_repeats(real.patient_count - int(people.max()) - 1)
     if judgement.privacy != "pass":

@@ -30,14 +30,17 @@ class Body(msgspec.Struct, frozen=True, kw_only=True, dict=True, tag_field="shap
     def dataset(
         self, rows: int, seed: int, where: Where = (), balance: str | None = None
     ) -> Dataset:
-        parts = defaultdict(list)
-        for batch in self.batches(rows, seed, where, balance):
-            for name, frame in batch.items():
-                parts[name].append(frame)
-        forms = self.forms()
-        tables = {
-            name: Table(pl.concat(parts[name] or [form.schema.empty()]), form.schema)
-            for name, form in forms.items()
-        }
-        places = {name: form.place for name, form in forms.items() if form.place}
-        return Dataset(tables, describes_real_people=False, places=places)
+        return gathered(self.batches(rows, seed, where, balance), self.forms())
+
+
+def gathered(batches: Iterator[Batch], forms: dict[str, Form]) -> Dataset:
+    parts = defaultdict(list)
+    for batch in batches:
+        for name, frame in batch.items():
+            parts[name].append(frame)
+    tables = {
+        name: Table(pl.concat(parts[name] or [form.schema.empty()]), form.schema)
+        for name, form in forms.items()
+    }
+    places = {name: form.place for name, form in forms.items() if form.place}
+    return Dataset(tables, describes_real_people=False, places=places)

@@ -1,5 +1,6 @@
 """A fitted model. It holds no real row, and samples after the real data is gone."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from numbers import Integral
 from os import PathLike
@@ -10,6 +11,7 @@ import msgspec
 
 from manikin.files.databases.address import is_database
 from manikin.files.outputs import write_output
+from manikin.generators.ladder import check_savable
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.ledger import Ledger
 from manikin.runtime.atomic import check_output_file
@@ -17,6 +19,8 @@ from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.synthesis.archive import read_archive, write_archive
+from manikin.synthesis.body import Batch, gathered
+from manikin.synthesis.causal.intervening import batches_under
 from manikin.synthesis.conditions import Where
 from manikin.synthesis.notes.template import Template, read_template
 from manikin.synthesis.notes.writing import with_notes
@@ -65,6 +69,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         seed: int | None = None,
         where: Where = (),
         balance: str | None = None,
+        do: Where = (),
         notes: str | PathLike[str] | None = None,
     ) -> Any:
         """New rows: a pandas frame if the model was fitted on one, and otherwise a Polars frame.
@@ -72,9 +77,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         Linked tables come as a dictionary of frames, and `rows` counts their patients.
         `where` gives columns a value, a list of values or a (low, high) range, as in
         `{"sex": "F", "age": (40, 65)}`. `balance` names a column whose classes get equal shares.
+        `do` is written like `where`, and sets those columns for everyone in a causal model.
         `notes` is a template file, from which a column of notes is written.
         """
-        text = self.body.dataset(self._checked(rows), choose_seed(seed), where, balance)
+        text = gathered(self._batches(rows, seed, where, balance, do), self.body.forms())
         return self.typed(text, read_template(notes))
 
     def typed(self, text: Dataset, notes: Template | None = None) -> Any:
@@ -89,13 +95,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         where: Where = (),
         balance: str | None = None,
         notes: str | PathLike[str] | Template | None = None,
+        do: Where = (),
         force: bool | None = None,
     ) -> None:
         """Like `sample`, but streams the rows to a file, a folder or a database URL.
 
         A file's ending picks its format. Files are replaced; a database's tables only with `force`.
         """
-        batches = self.body.batches(self._checked(rows), choose_seed(seed), where, balance)
+        batches = self._batches(rows, seed, where, balance, do)
         force = not is_database(path) if force is None else force
         template = notes if isinstance(notes, Template) else read_template(notes)
         inputs = [*self.inputs, *([template.path] if template else [])]
@@ -109,8 +116,15 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return self.body.dataset(self._checked(rows), seed)
 
     def save(self, path: str | PathLike[str]) -> None:
+        check_savable(self.generator.name)
         check_output_file(Path(path), force=True, inputs=self.inputs)
         write_archive(self, Path(path))
+
+    def _batches(
+        self, rows: int | None, seed: int | None, where: Where, balance: str | None, do: Where
+    ) -> Iterator[Batch]:
+        asked = self._checked(rows), choose_seed(seed), where, balance
+        return batches_under(self.body, do, *asked) if do else self.body.batches(*asked)
 
     def _checked(self, rows: int | None) -> int:
         rows = self.rows if rows is None else rows

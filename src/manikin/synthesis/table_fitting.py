@@ -6,22 +6,21 @@ from typing import cast
 import numpy as np
 
 from manikin.encoding.codec import ColumnCodec
-from manikin.encoding.encoder import encode
-from manikin.encoding.learning import learn_encoding
 from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import MIN_PATIENTS
-from manikin.runtime.randomness import derive_seed, stream
+from manikin.runtime.randomness import derive_seed
 from manikin.schema.dataset import Table
 from manikin.schema.kinds import AnyInventor
 from manikin.schema.kinds.base import Replaced
+from manikin.synthesis.named import learn
 from manikin.synthesis.table_model import TableModel
 
 
 def fit_table(
     table: Table, generator: AnyGenerator, storage: Storage, seed: int, *, real_people: bool = True
 ) -> TableModel:
-    encoding = learn_encoding(table, seed, real_people=real_people)
+    table, encoding, fitted, notes = learn(table, generator, seed, real_people=real_people)
     levels = {codec.name: set(filter(None, codec.alphabet.levels)) for codec in encoding.codecs}
     return TableModel(
         schema=table.schema,
@@ -29,8 +28,8 @@ def fit_table(
         rows=table.patient_count,
         codecs=encoding.codecs,
         inventors=learn_inventors(table, seed),
-        fitted=generator.fit(encode(table, encoding, stream(seed, "encode")), seed),
-        protections=value_protections(table, encoding.codecs),
+        fitted=fitted,
+        protections=[*value_protections(table, encoding.codecs), *notes],
     )
 
 
