@@ -53,6 +53,13 @@ class Trajectory(_Chart, frozen=True, kw_only=True, tag="trajectory"):
     synthetic: list[float]
 
 
+class Losses(_Chart, frozen=True, kw_only=True, tag="losses"):
+    """A network's loss as it trained."""
+
+    steps: list[int]
+    losses: list[float]
+
+
 class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
     """Estimates as (low, middle, high), or None where a table gives none."""
 
@@ -62,4 +69,4 @@ class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
     synthetic: list[tuple[float, float, float] | None]
 
 
-Chart: TypeAlias = Bars | Density | Grids | Curves | Forest | Trajectory
+Chart: TypeAlias = Bars | Losses | Density | Grids | Curves | Forest | Trajectory

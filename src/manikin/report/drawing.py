@@ -1,12 +1,13 @@
 """Draws each kind of chart, and the gauge that sets a finding against its limit."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 from itertools import pairwise
 
 import numpy as np
 from markupsafe import Markup
 
-from manikin.evaluation.charts import Bars, Curves, Density, Forest, Grids, Trajectory
+from manikin.evaluation.charts import Bars, Curves, Density, Forest, Grids, Losses, Trajectory
 from manikin.evaluation.finding import Finding
 from manikin.evaluation.pictures import round_steps
 from manikin.evaluation.wording import figure
@@ -115,19 +116,31 @@ def _curves(chart: Curves) -> Markup:
 
 @draw.register
 def _trajectory(chart: Trajectory) -> Markup:
-    canvas = Canvas(_FULL_WIDTH, 170, chart.title)
-    low, high = min(*chart.real, *chart.synthetic), max(*chart.real, *chart.synthetic)
+    curves = {REAL: chart.real, SYNTHETIC: chart.synthetic}
+    return _lines(chart.title, chart.across, chart.times, curves)
+
+
+@draw.register
+def _losses(chart: Losses) -> Markup:
+    return _lines(chart.title, "Steps", chart.steps, {INK: chart.losses})
+
+
+def _lines(
+    title: str, across: str, times: Sequence[float], curves: dict[str, list[float]]
+) -> Markup:
+    canvas = Canvas(_FULL_WIDTH, 170, title)
+    low, high = min(map(min, curves.values())), max(map(max, curves.values()))
     margin = (high - low) / 4 or 1
-    x = scale(chart.times[0], chart.times[-1], 56, _FULL_WIDTH - 24)
+    x = scale(times[0], times[-1], 56, _FULL_WIDTH - 24)
     y = scale(low - margin, high + margin, 136, 6)
     for level in round_steps(low - margin, high + margin, 4):
         canvas.line([(56, y(level)), (_FULL_WIDTH - 24, y(level))], RULE)
         canvas.text(50, y(level) + 4, f"{level:,.5g}", "end")
-    for time in round_steps(chart.times[0], chart.times[-1], 8):
+    for time in round_steps(times[0], times[-1], 8):
         canvas.text(x(time), 151, figure(time), "middle")
-    canvas.text(_FULL_WIDTH / 2, 166, chart.across, "middle")
-    for curve, colour in ((chart.real, REAL), (chart.synthetic, SYNTHETIC)):
-        canvas.line(zip(map(x, chart.times), map(y, curve), strict=True), colour, 2)
+    canvas.text(_FULL_WIDTH / 2, 166, across, "middle")
+    for colour, curve in curves.items():
+        canvas.line(zip(map(x, times), map(y, curve), strict=True), colour, 2)
     return canvas.finish()
 
 

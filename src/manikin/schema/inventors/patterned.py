@@ -11,8 +11,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from manikin.runtime.arrays import Integers
+from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import stream
 from manikin.schema.inventors.base import Inventor
 from manikin.schema.inventors.check_digits import add_luhn_digit, add_nhs_digit
@@ -48,6 +50,13 @@ class Patterned(Inventor, frozen=True, kw_only=True, tag="patterned"):
                 cells = cells.scatter(rows, self._spell(form, numbers[rows], extra, seed))
         return cells
 
+    def avoiding(self, cells: pl.Series) -> "Patterned":
+        """For a model that has gone on to learn from these real cells."""
+        free = np.setdiff1d(self.remainders, _taken(cells.drop_nulls(), self.forms) % self.modulus)
+        if not len(free):
+            raise ManikinError("The new identifiers leave none to invent. Fit a new model.")
+        return replace(self, remainders=tuple(free.tolist()))
+
     def _spell(self, form: Form, numbers: Integers, laps: Integers, seed: int) -> pl.Series:
         end = _varying(form)[-1] + 1
         numbered, rest, places = _numbered(form), numbers, []
@@ -73,9 +82,7 @@ def patterned(
 ) -> Patterned:
     """An inventor for the forms. `cells` are the real ones, where they need respelling to match."""
     cells = real.distinct if cells is None else cells
-    bare = cells.str.to_uppercase().str.replace_all("[^0-9A-Z]", "")
-    taken = np.unique(np.concatenate([_numbers_of(bare, form) for form in forms]))
-    modulus, remainders = _free_remainders(taken, size(forms[0]), real)
+    modulus, remainders = _free_remainders(_taken(cells, forms), size(forms[0]), real)
     if not remainders:
         end = _varying(forms[0])[-1] + 1
         longer = [(*form[:end], form[end - 1], *form[end:]) for form in forms]
@@ -105,6 +112,11 @@ def _numbered(form: Form) -> list[int]:
     while math.prod(len(form[place]) for place in places) > _MOST_NUMBERED:
         places.pop(0)
     return places
+
+
+def _taken(cells: pl.Series, forms: tuple[Form, ...]) -> Integers:
+    bare = cells.str.to_uppercase().str.replace_all("[^0-9A-Z]", "")
+    return np.unique(np.concatenate([_numbers_of(bare, form) for form in forms]))
 
 
 def _numbers_of(bare: pl.Series, form: Form) -> Integers:

@@ -3,11 +3,12 @@
 import re
 
 import polars as pl
+from msgspec.structs import replace
 
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Integers
 from manikin.schema.inventors.base import Inventor
-from manikin.schema.inventors.real import Real, usual
+from manikin.schema.inventors.real import Real, round_up, usual
 from manikin.schema.inventors.shuffle import draw_from
 
 _KEY = re.compile(r"(.*?)([0-9]{1,17})(\.0|\D*)")
@@ -24,6 +25,12 @@ class Serial(Inventor, frozen=True, kw_only=True, tag="serial"):
     def invent(self, positions: Integers, seed: int) -> pl.Series:
         numbers = pl.Series(draw_from(self.pool, positions, seed) + self.bound + 1)
         return self.prefix + numbers.cast(pl.String).str.zfill(self.width) + self.suffix
+
+    def avoiding(self, cells: pl.Series) -> "Serial":
+        """For a model that has gone on to learn from these real cells."""
+        numbers = cells.str.extract(r"([0-9]{1,17})(?:\.0)?\D*$").cast(pl.Int64).drop_nulls()
+        highest = int(numbers.to_numpy().max(initial=0))
+        return self if highest <= self.bound else replace(self, bound=round_up(highest + 1))
 
 
 def serial(real: Real) -> Serial | None:
