@@ -124,13 +124,9 @@ def intervene(arguments):
             with tempfile.TemporaryDirectory() as scratch:
                 (file := Path(scratch) / "graph.toml").write_text(f"edges = {edges}")
                 given, learned = (effect(rows, one, seed) for one in ({"graph": file}, {}))
-            errors = (f"{one / (on - off) - 1:+.1%}" for one in (given, learned, naive))
-            print(
-                "{}, seed {}: true {:.3f}; error given {}, learned {}, treated less untreated {}".format(
-                    simulate.__name__, seed, on - off, *errors
-                ),
-                flush=True,
-            )
+            found = {"given": given, "learned": learned, "treated less untreated": naive}
+            errors = ", ".join(f"{how} {one / (on - off) - 1:+.1%}" for how, one in found.items())
+            print(f"{simulate.__name__}, seed {seed}: true {on - off:.3f}; {errors}", flush=True)
 
 
 def main():

@@ -80,7 +80,7 @@ def bias_in_models(comparison: Comparison) -> Finding:
         f"{first:.3f}), and {after} for one trained on synthetic rows (AUC {second:.3f}).",
         basis=trial.basis,
         details=tuple(details),
-        charts=(_chart(comparison),),
+        charts=tuple(_chart(comparison, groups.column) for groups in trial.groups),
     )
 
 
@@ -88,25 +88,25 @@ def by_definition(comparison: Comparison, definition: Definition) -> Finding:
     found = _gaps_of(comparison, definition)
     if not found:
         raise NotApplicable("No two groups have enough test patients of the kind that it compares.")
-    column, (real, synthetic) = _worst(found)
     trial, roles = trial_of(comparison), comparison.roles
-    by = listed(roles.protected) if definition.name == "subgroup_fairness" else column
-    basis = ""
+    column, (real, synthetic) = max(found.items(), key=lambda item: item[1][1][1])
+    if definition.name == "subgroup_fairness":
+        found = {listed(roles.protected): found[column]}
+    bases = []
     if definition.name == "conditional_parity":
-        chosen = "" if roles.explained_by else ", by Manikin's choice: see --explained-by"
-        names = comparison.once(_explaining, trial, column, *roles.explained_by)
-        basis = f"Explained by {listed(names) or 'nothing'}{chosen}."
-    rows = [
-        (name, round(first[1], 3), round(second[1], 3)) for name, (first, second) in found.items()
-    ]
-    table = detail("By protected column", ("Column", "Real", "Synthetic"), rows)
+        for name in found:
+            explaining = comparison.once(_explaining, trial, name, *roles.explained_by)
+            bases.append(f"For {name}, they are: {listed(explaining) or 'none'}.")
+        bases += ["Name your own with --explained-by."] * (not roles.explained_by)
     return Finding(
         value=synthetic[1],
         interval=(synthetic[0], synthetic[2]),
         reference=real[1],
-        reason=f"By {by}: {real[1]:.1%} if trained on real rows, {synthetic[1]:.1%} on synthetic.",
-        basis=basis,
-        details=(table,) * (len({row[1:] for row in rows}) > 1),
+        reason=" ".join(
+            f"By {name}: {first[1]:.1%} if trained on real rows, {second[1]:.1%} on synthetic."
+            for name, (first, second) in found.items()
+        ),
+        basis=" ".join(bases),
     )
 
 
@@ -200,17 +200,15 @@ def _explaining(trial: Trial, column: str, *named: str) -> list[str]:
     return [sample.columns[int(merits.argmax())].name]
 
 
-def _worst(found: dict[str, list[Gap]]) -> tuple[str, list[Gap]]:
-    return max(found.items(), key=lambda item: item[1][1][1])
-
-
-def _chart(comparison: Comparison) -> Forest:
-    found = [_gaps_of(comparison, definition) for definition in DEFINITIONS]
-    real, synthetic = ([_worst(one)[1][side] if one else None for one in found] for side in (0, 1))
+def _chart(comparison: Comparison, column: str) -> Forest:
+    found = [_gaps_of(comparison, definition).get(column) for definition in DEFINITIONS]
+    real, synthetic = ([one[side] if one else None for one in found] for side in (0, 1))
     return Forest(
-        title="The ten definitions, by what the model was trained on: 0 is fair",
+        title=f"The ten definitions by {column}, and by what the model learned from: 0 is fair",
         ratios=False,
-        labels=[definition.title for definition in DEFINITIONS],
+        labels=[
+            one.name.removeprefix("fairness_").replace("_", " ").capitalize() for one in DEFINITIONS
+        ],
         real=real,
         synthetic=synthetic,
     )
