@@ -10,6 +10,7 @@ from statistics import fmean
 import manikin
 
 WORST = ("broken_rules", "missing_diagnoses", "diagnosis_gap", "totals_gap")
+WORST += ("unraked_diagnosis_gap", "unraked_totals_gap")
 MEANS = ("accuracy", "fresh_accuracy")
 
 

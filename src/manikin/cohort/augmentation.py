@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from manikin.cohort.cliques import ratio
 from manikin.cohort.profile import Profile, holds_in
@@ -22,6 +24,12 @@ from manikin.synthesis.model import Model
 
 _MOST_POOLS, _LEAST_POOL, _POOL_TIMES = 50, 4_000, 6
 _BANDS, _SWEEPS = 8, 15
+_EPOCHS, _BALANCED_EPOCHS, _MOST_STEPS = 500, 1_000, 5_000
+
+
+class Run(NamedTuple):
+    drawn: pl.DataFrame  # as the method gave them
+    raked: pl.DataFrame  # as many, with the base set's shares
 
 
 @dataclass(frozen=True)
@@ -45,11 +53,8 @@ class Augmenter:
         members = int(self.members(self.base).sum()) if self.small_class else 0
         if not members or 2 * members >= len(self.base):
             return self.base.clear()
-        model, wanted = (
-            self._fit(self.base, derive_seed(self.seed, "first")),
-            len(self.base) - 2 * members,
-        )
-        found = self.base.clear()
+        model = self._fit(self.base, derive_seed(self.seed, "first"), _EPOCHS)
+        found, wanted = self.base.clear(), len(self.base) - 2 * members
         for number in range(_MOST_POOLS):
             pool = model.sample_table(_LEAST_POOL, derive_seed(self.seed, "pool", number)).frame
             if len(found := found.vstack(pool.filter(self.members(pool)))) >= wanted:
@@ -59,39 +64,43 @@ class Augmenter:
             "Choose another method, or add --rebalance none."
         )
 
-    def runs(self, added: pl.DataFrame) -> Callable[[int, int], pl.DataFrame]:
+    def runs(self, added: pl.DataFrame) -> Callable[[int, int], Run]:
         """Gives a function of a run's number and size. Each run trains anew, with its own seed."""
-        balanced = pl.concat([self.base, added])
-        rebalanced = len(added) > 0
-        start = self._fit(balanced, self.seed) if rebalanced and self.continues else None
+        balanced, start = pl.concat([self.base, added]), None
+        if len(added) and self.continues:
+            start = self._fit(balanced, self.seed, _BALANCED_EPOCHS)
 
-        def run(number: int, rows: int) -> pl.DataFrame:
+        def run(number: int, rows: int) -> Run:
             seed = derive_seed(self.seed, "run", number)
             if start:
-                model = continue_model(start, self._dataset(self.base), seed)
+                budget = self._budget(self.base, _EPOCHS)
+                model = continue_model(start, self._dataset(self.base), seed, budget)
             else:
-                model = self._fit(balanced, seed)
-            if start or not rebalanced:
-                return model.sample_table(rows, seed).frame
+                model = self._fit(balanced, seed, _EPOCHS)
             pool = model.sample_table(max(_POOL_TIMES * rows, _LEAST_POOL), seed).frame
-            return pool[like_base(pool, self.base, self.profile, rows, stream(seed, "restore"))]
+            chosen = like_base(pool, self.base, self.profile, rows, stream(seed, "restore"))
+            return Run(pool.head(rows), pool[chosen])
 
         return run
 
     def _dataset(self, frame: pl.DataFrame) -> Dataset:
         return Dataset({LONE_TABLE: Table(frame, self.profile.schema)}, describes_real_people=False)
 
-    def _fit(self, frame: pl.DataFrame, seed: int) -> Model:
-        return fit_model(self._dataset(frame), self.generator, {LONE_TABLE: Storage()}, seed)
+    def _budget(self, frame: pl.DataFrame, epochs: int) -> dict[str, int]:
+        """The paper's epochs, unless the user has set the steps."""
+        if not isinstance(self.generator, Neural) or self.generator.steps:
+            return {}
+        return {"steps": min(epochs * len(frame) // self.generator.batch + 1, _MOST_STEPS)}
+
+    def _fit(self, frame: pl.DataFrame, seed: int, epochs: int) -> Model:
+        generator = structs.replace(self.generator, **self._budget(frame, epochs))
+        return fit_model(self._dataset(frame), generator, {LONE_TABLE: Storage()}, seed)
 
 
 def like_base(
     pool: pl.DataFrame, base: pl.DataFrame, profile: Profile, rows: int, random: np.random.Generator
 ) -> Integers:
-    """Rows of the pool that have the base set's shares, chosen by raking.
-
-    It restores the shares for a method that cannot go on learning.
-    """
+    """Rows of the pool that have the base set's shares, chosen by raking."""
     margins = []
     for name, feature in profile.features.items():
         own, theirs = feature.codes(pool[name]), feature.codes(base[name])

@@ -152,18 +152,18 @@ def follow_protocol(profile: Profile, steps: Steps, files: list[tuple[Path, Rati
     added = augmenter.candidates()
     added = review("rebalancing", added) if len(added) else added
     run = augmenter.runs(added)
-    generated = run(0, steps.rows)
+    drawn, generated = run(0, steps.rows)
     released = review("generated", generated, max(_SECOND_REVIEW, len(profile.diagnoses)))
     reviews = review.chapter()
     codes = draw_codes(profile, body.distribution, _LARGE, derive_seed(seed, "large"))
     large, grown = profile.spell(codes), _growth(augmenter, len(added), steps.rows)
     sizes = [size for size in sorted(set(steps.sizes)) for _ in range(steps.runs)]
-    sets = [run(n, size) for n, size in track(enumerate(sizes, 1), "Generating", len(sizes))]
+    sets = [run(n, size).raked for n, size in track(enumerate(sizes, 1), "Generating", len(sizes))]
     alone, main, *trials = run_trials([base, generated, *sets], large.head(_FRESH), profile, seed)
     best = np.mean(best_guesses(profile, body.distribution, codes) == codes[profile.column])
     chapters = [
         base_chapter(profile, built, large),
-        growth_chapter(profile, base, generated, grown),
+        growth_chapter(profile, base, drawn, generated, grown),
         reviews,
         *study_chapters(profile, Study(alone, main, trials, float(best), _FRESH)),
     ]
@@ -183,16 +183,14 @@ def follow_protocol(profile: Profile, steps: Steps, files: list[tuple[Path, Rati
 
 def _growth(augmenter: Augmenter, added: int, rows: int) -> str:
     method, base = augmenter.generator.name, len(augmenter.base)
-    if not added:
-        return f"The method {method} learned from the {base} base rows, and made {rows:,}."
-    restored = (
-        "It learned from those, went on learning from the base rows alone to restore their shares, "
-        f"and made {rows:,} rows."
-        if augmenter.continues
-        else f"It learned from those. From a larger draw, {rows:,} rows were chosen by raking, so that "
-        "each column has the base set's shares again."
-    )
+    learned = f"The method {method} learned from the {base} base rows."
+    if added:
+        learned = (
+            f"The method {method} made {added} more rows where {augmenter.small_class}, and "
+            f"learned from them together with the {base} base rows."
+        )
+        learned += " It went on learning from the base rows alone." * augmenter.continues
     return (
-        f"The method {method} made {added} more rows where {augmenter.small_class}, which brought "
-        f"the {base} base rows to {base + added}. {restored}"
+        f"{learned} From a larger draw, {rows:,} rows were then chosen by raking, which gives each "
+        "column the base set's shares."
     )

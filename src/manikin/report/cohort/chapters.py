@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from manikin.cohort.profile import Profile, holds_in, keeps_rules
 from manikin.cohort.quotas import largest_remainder
@@ -20,7 +21,6 @@ from manikin.report.cohort.document import Chapter
 from manikin.schema.dataset import Table
 
 SHARE_LIMIT = 0.03
-Pairs = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,23 @@ def _judged(name: str, title: str, value: float, limit: float | None, **more: An
 
 
 def _gap(
-    name: str, title: str, pairs: Pairs, sides: tuple[str, str], limit: float | None
+    name: str, title: str, shares: Mapping[str, Mapping[str, float]], limit: float | None
 ) -> Finding:
-    worst = max(pairs, key=lambda key: abs(pairs[key][1] - pairs[key][0]))
-    first, second = pairs[worst]
-    rows = ((key, *map(percent, (a, b)), f"{100 * (b - a):+.1f}") for key, (a, b) in pairs.items())
+    """How far the last of these sets of shares is from the first."""
+    first, *_, last = shares.values()
+    gaps = {key: last[key] - first[key] for key in first}
+    worst = max(gaps, key=lambda key: abs(gaps[key]))
+    rows = (
+        (k, *(percent(of[k]) for of in shares.values()), f"{100 * gaps[k]:+z.1f}") for k in gaps
+    )
     return _judged(
         name,
         title,
-        abs(second - first),
+        abs(gaps[worst]),
         limit,
-        reason=f"The widest gap is in {worst}: {percent(second)} against {percent(first)}.",
-        details=(detail("All shares", ("", *sides, "Gap, points"), rows),),
+        reason=f"The widest gap is in {worst}: {percent(last[worst])} for {percent(first[worst])}.",
+        details=(detail("All shares", ("", *shares, "Gap, points"), rows),),
     )
-
-
-def _diagnosis_counts(profile: Profile, frame: pl.DataFrame) -> list[int]:
-    return [int((frame[profile.column] == name).sum()) for name in profile.diagnoses]
 
 
 def _totals(profile: Profile, frame: pl.DataFrame) -> dict[str, float]:
@@ -62,17 +62,11 @@ def _totals(profile: Profile, frame: pl.DataFrame) -> dict[str, float]:
     return {total.name: float(holds_in(table, total.holds).mean()) for total in profile.totals}
 
 
-def _feature_shares(profile: Profile, base: pl.DataFrame, generated: pl.DataFrame) -> Pairs:
-    return {
-        f"{feature.label}: {level}": (fmean(base[name] == level), fmean(generated[name] == level))
-        for name, feature in profile.features.items()
-        if name != profile.column and feature.kind.name != "number"
-        for level in feature.texts
-    }
-
-
 def base_chapter(profile: Profile, base: pl.DataFrame, large: pl.DataFrame) -> Chapter:
-    quotas, counts = largest_remainder(profile.shares, len(base)), _diagnosis_counts(profile, base)
+    quotas, counts = (
+        largest_remainder(profile.shares, len(base)),
+        [int((base[profile.column] == name).sum()) for name in profile.diagnoses],
+    )
     rows = zip(
         profile.diagnoses, map(percent, profile.shares), quotas.tolist(), counts, strict=True
     )
@@ -89,52 +83,54 @@ def base_chapter(profile: Profile, base: pl.DataFrame, large: pl.DataFrame) -> C
         )
     ]
     if profile.totals:
-        reached = _totals(profile, large)
-        pairs = {total.name: (total.share, reached[total.name]) for total in profile.totals}
-        title, sides = (
-            "The profile against its published totals",
-            ("Published", f"{len(large):,} rows"),
-        )
-        findings.append(_gap("published_gap", title, pairs, sides, SHARE_LIMIT))
+        published = {total.name: total.share for total in profile.totals}
+        shares = {"Published": published, f"{len(large):,} rows": _totals(profile, large)}
+        title = "The profile against its published totals"
+        findings.append(_gap("published_gap", title, shares, SHARE_LIMIT))
     return Chapter("The base set", BY_QUOTA, findings)
 
 
+def _diagnosis_shares(profile: Profile, frame: pl.DataFrame) -> dict[str, float]:
+    return {name: fmean(frame[profile.column] == name) for name in profile.diagnoses}
+
+
+def _level_shares(profile: Profile, frame: pl.DataFrame) -> dict[str, float]:
+    return {
+        f"{feature.label}: {level}": fmean(frame[name] == level)
+        for name, feature in profile.features.items()
+        if name != profile.column and feature.kind.name != "number"
+        for level in feature.texts
+    }
+
+
 def growth_chapter(
-    profile: Profile, base: pl.DataFrame, generated: pl.DataFrame, lead: str
+    profile: Profile, base: pl.DataFrame, drawn: pl.DataFrame, generated: pl.DataFrame, lead: str
 ) -> Chapter:
-    before, after = (np.array(_diagnosis_counts(profile, f)) / len(f) for f in (base, generated))
-    shares = dict(
-        zip(profile.diagnoses, zip(before.tolist(), after.tolist(), strict=True), strict=True)
-    )
-    lost = [name for name, (was, now) in shares.items() if was and not now]
+    """`drawn` are rows as the method gave them, before raking."""
+    before, after = _diagnosis_shares(profile, base), _diagnosis_shares(profile, generated)
+    lost = [name for name in before if before[name] and not after[name]]
     broken = np.count_nonzero(~keeps_rules(Table(generated, profile.schema), profile.rules))
-    sides = "Base set", "Generated"
+    checked = f"Rules that each row was held against: {len(profile.rules)}."
+    kept = f"Lost: {listed(lost)}." if lost else "Each diagnosis of the base set is there."
     findings = [
-        _judged(
-            "broken_rules",
-            "Generated rows that break a rule",
-            broken,
-            0,
-            reason=f"Rules that each row was held against: {len(profile.rules)}.",
-        ),
-        _judged(
-            "missing_diagnoses",
-            "Diagnoses lost in generation",
-            len(lost),
-            0,
-            reason=f"Lost: {listed(lost)}." if lost else "Each diagnosis of the base set is there.",
-        ),
-        _gap("diagnosis_gap", "Diagnoses, generated against base", shares, sides, SHARE_LIMIT),
+        _judged("broken_rules", "Generated rows that break a rule", broken, 0, reason=checked),
+        _judged("missing_diagnoses", "Diagnoses lost in generation", len(lost), 0, reason=kept),
     ]
-    old, new = _totals(profile, base), _totals(profile, generated)
-    if totals := {name: (old[name], new[name]) for name in old}:
-        findings.append(_gap("totals_gap", "Totals, generated against base", totals, sides, None))
-    if levels := _feature_shares(profile, base, generated):
-        findings.append(
-            _gap("feature_gap", "All levels, generated against base", levels, sides, None)
-        )
+    for name, title, measure, limit in (
+        ("diagnosis_gap", "Diagnoses against the base set", _diagnosis_shares, SHARE_LIMIT),
+        ("totals_gap", "Totals against the base set", _totals, None),
+        ("level_gap", "All levels against the base set", _level_shares, None),
+    ):
+        sides = {"Base set": base, "Before raking": drawn, "Generated": generated}
+        shares = {side: measure(profile, frame) for side, frame in sides.items()}
+        if shares["Base set"]:
+            findings.append(_gap(name, title, shares, limit))
+            del shares["Generated"]
+            unraked = _gap(f"unraked_{name}", f"{title}, before raking", shares, None)
+            findings.append(structs.replace(unraked, details=()))
     title = f"The share of each {profile.column}"
-    return Chapter("The generated set", lead, findings, {title: paired_bars(title, shares)})
+    bars = paired_bars(title, {name: (before[name], after[name]) for name in before})
+    return Chapter("The generated set", lead, findings, {title: bars})
 
 
 def study_chapters(profile: Profile, study: Study) -> list[Chapter]:
