@@ -16,6 +16,7 @@ from manikin.files.form import Form
 from manikin.files.formats import ENDINGS, GZIP, ending_of
 from manikin.files.frames import from_frame
 from manikin.files.limits import check_table_count
+from manikin.files.partitions import partition_files
 from manikin.files.reading import read_table
 from manikin.files.source import Source, Sources
 from manikin.files.writing import write_table
@@ -29,7 +30,8 @@ _ROWS_AT_ONCE = 2**16
 
 def holds_tables(data: Any) -> bool:
     path = local_path(data)
-    return isinstance(data, Mapping) or is_database(data) or (path is not None and path.is_dir())
+    is_folder = path is not None and path.is_dir() and not partition_files(path)
+    return isinstance(data, Mapping) or is_database(data) or is_folder
 
 
 def read_tables(data: Any, encoding: str | None = None) -> Sources:
@@ -46,7 +48,8 @@ def read_tables(data: Any, encoding: str | None = None) -> Sources:
 def table_files(folder: Path) -> list[Path]:
     """Excel keeps a lock file, named ~$..., beside an open workbook."""
     found = (path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")))
-    return [path for path in found if path.is_file() and ending_of(path) in ENDINGS]
+    tables = [path for path in found if path.is_file() and ending_of(path) in ENDINGS]
+    return tables or partition_files(folder)
 
 
 def _read_folder(folder: Path, encoding: str | None) -> Sources:

@@ -10,6 +10,7 @@ from manikin.files.databases.address import is_database, local_path
 from manikin.files.folders import file_name, spooled, write_tables
 from manikin.files.form import Form
 from manikin.files.formats import ENDINGS, ending_of
+from manikin.files.parquet import SHARDS, write_parquet
 from manikin.files.writing import write_table
 from manikin.runtime.atomic import (
     atomic_file,
@@ -34,6 +35,10 @@ def write_output(
     forms = {name: form.written() for name, form in forms.items()}
     if is_database(place):
         _to_database(batches, forms, place, force, inputs)
+    elif ending_of(Path(place)) not in ENDINGS and any(
+        f.storage.partitioned for f in forms.values()
+    ):
+        _to_shards(batches, forms, Path(place), force, inputs)
     elif ending_of(Path(place)) in ENDINGS or not all(f.storage.name for f in forms.values()):
         _to_file(batches, forms, Path(place), force, inputs)
     else:
@@ -56,6 +61,17 @@ def _to_file(
     with atomic_file(path) as scratch:
         chunks = (batch[name] for batch in batches if name in batch)
         write_table(chunks, scratch, form.storage, form.schema)
+
+
+def _to_shards(
+    batches: Batches, forms: Mapping[str, Form], folder: Path, force: bool, inputs: Iterable[Path]
+) -> None:
+    ((name, form),) = forms.items()
+    names = [path.name for path in folder.glob(SHARDS)]
+    check_output_folder(folder, force=force, inputs=inputs, contents=names)
+    with atomic_folder(folder, names) as fresh:
+        write_parquet((b[name] for b in batches if name in b), fresh, form.storage, form.schema)
+        names += [path.name for path in fresh.iterdir() if path.name not in names]
 
 
 def _to_database(

@@ -79,6 +79,7 @@ class Storage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     format: Format = "delimited"
     name: str = ""  # the table's own, where it came from a folder or a database
     key: tuple[str, ...] = ()  # the primary key of a lone table in a database
+    partitioned: bool = False  # a folder of Parquet files that are one table
     suffix: str = ".csv"  # the ending that output should have
     dialect: Dialect = Dialect()
     layout: Layout = Layout()
@@ -108,6 +109,7 @@ class Source:
     storage: Storage
     hints: dict[str, Hint] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # for the user; they quote no cell
+    sampled: bool = False  # whether it has only some of the input's patients
 
 
 @dataclass(frozen=True)

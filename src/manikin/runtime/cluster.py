@@ -51,7 +51,7 @@ def cluster(address: str | None) -> Iterator[None]:
 
 
 def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order, few at a time. `work` goes to each worker once, with all that it refers to."""
+    """Results in order, few at a time. `work` and all that it refers to is sent once."""
     if (client := _client.get()) is None:
         return parallel_map(work, items, ahead=2 * worker_count())
     # As a task it can be made again, which scattered data cannot when its worker dies.

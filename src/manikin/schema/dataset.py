@@ -106,6 +106,7 @@ class Dataset:
     places: Mapping[str, Place] = field(default_factory=dict)
     # The kinds and rules of a lone table as the user wrote them, where they are public.
     declared: TableSchema | None = None
+    sampled: bool = False  # whether the input was too large, and these are some of its patients
 
     @property
     def table(self) -> Table:

@@ -12,6 +12,7 @@ from manikin.files.databases.address import local_path, shown
 from manikin.files.folders import holds_tables, read_tables, table_files
 from manikin.files.frames import from_frame
 from manikin.files.limits import check_cells
+from manikin.files.partitions import partition_files, read_partitions
 from manikin.files.reading import read_table
 from manikin.files.source import Source, Sources, Storage
 from manikin.runtime.errors import ManikinError
@@ -50,12 +51,15 @@ def read_source(
     sheet: str | None = None,
     dictionary: str | PathLike[str] | None = None,
     encoding: str | None = None,
+    patient: str | None = None,
 ) -> Source:
     """One table. `data` is a path, a URL, or a Polars or pandas frame."""
     if holds_tables(data):
         return _only_table(read_tables(data, encoding))
     if not isinstance(data, str | PathLike):
         return from_frame(data)
+    if Path(data).is_dir():
+        return read_partitions(partition_files(Path(data)), patient)
     beside = None if dictionary is None else Path(dictionary)
     return read_table(Path(data), sheet=sheet, dictionary=beside, encoding=encoding)
 
@@ -76,7 +80,13 @@ def open_input(
     origin = shown(data) if isinstance(data, str | PathLike) else ""
     files = files_read(data, {"schema": schema, "dictionary": dictionary})
     if not holds_tables(data):
-        source = read_source(data, sheet=sheet, dictionary=dictionary, encoding=encoding)
+        source = read_source(
+            data,
+            sheet=sheet,
+            dictionary=dictionary,
+            encoding=encoding,
+            patient=patient or given.patient,
+        )
     elif sheet or dictionary:
         raise ManikinError("--sheet and --dictionary are for one file. Give the file itself.")
     elif len((sources := read_tables(data, encoding)).tables) > 1:
@@ -92,7 +102,7 @@ def open_input(
     table, doubts = settle_table(source, given, patient, strict)
     notes = (*notes, *source.notes, *doubts)
     declared = TableSchema(columns=given.columns, rules=given.rules) if given.public else None
-    dataset = Dataset({LONE_TABLE: table}, declared=declared)
+    dataset = Dataset({LONE_TABLE: table}, declared=declared, sampled=source.sampled)
     return Input(dataset, {LONE_TABLE: source.storage}, origin, notes, files)
 
 

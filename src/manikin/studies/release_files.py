@@ -20,7 +20,9 @@ def write_release(
     if storage.format == "database":
         path = folder / "synthetic.sqlite"
     else:
-        path = folder if storage.name else folder / f"synthetic{storage.suffix}"
+        path = (
+            folder if storage.name or storage.partitioned else folder / f"synthetic{storage.suffix}"
+        )
     model.write(path, rows, seed, notes=notes)
     return path
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from manikin.files.source import Storage
 from manikin.generators.private.base import PrivateGenerator
 from manikin.generators.registry import AnyGenerator
+from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import derive_seed
 from manikin.schema.dataset import LONE_TABLE, Dataset
 from manikin.synthesis.model import Model
@@ -16,6 +17,11 @@ def fit_model(
     dataset: Dataset, generator: AnyGenerator, storages: Mapping[str, Storage], seed: int
 ) -> Model:
     if isinstance(generator, PrivateGenerator):
+        if dataset.sampled:
+            raise ManikinError(
+                "The input is so large that a sample is learned from, whose size depends on every "
+                "patient. For --epsilon, give a part of it that you chose yourself."
+            )
         return fit_private(dataset, generator, storages, seed)
     seed = derive_seed(seed, f"fit {LONE_TABLE}")
     real = dataset.describes_real_people

@@ -30,6 +30,10 @@ class Outcome:
     passed: bool = False  # whether the command's exit status was 0
     reason: str = ""
 
+    @property
+    def remark(self) -> str:
+        return self.reason or ("" if self.passed else "not passed")
+
 
 @dataclass(frozen=True, repr=False)
 class Study:
@@ -45,14 +49,13 @@ class Study:
     def __repr__(self) -> str:
         width = max(len(outcome.step) for outcome in self.outcomes)
         lines = [
-            f"{one.step:{width}}  {one.state:7}  {one.reason or ('' if one.passed else 'not passed')}".rstrip()
-            for one in self.outcomes
+            f"{one.step:{width}}  {one.state:7}  {one.remark}".rstrip() for one in self.outcomes
         ]
         return "\n".join([*lines, f"Each step's output and {LOG} are in {self.folder}."])
 
 
 def run_study(study: str | PathLike[str], output: str | PathLike[str] | None = None) -> Study:
-    """Run the steps that are not done yet. Results go to `output`, or to a folder beside the file."""
+    """Run the steps that are not done yet. Results go to `output`, or beside the file."""
     path = Path(study)
     folder = path.with_name(f"{path.stem}-results") if output is None else Path(output)
     home, results = path.parent.resolve(), folder.resolve()
@@ -70,7 +73,7 @@ def run_study(study: str | PathLike[str], output: str | PathLike[str] | None = N
 
 @contextmanager
 def _claimed(results: Path, steps: Sequence[Step]) -> Iterator[None]:
-    """One run at a time. What a killed run left half done goes, and so do steps no longer listed."""
+    """One run at a time. Work left half done goes, and steps no longer listed are set aside."""
     try:
         results.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(results / ".lock", blocking=False):
