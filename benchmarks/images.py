@@ -19,6 +19,7 @@ import numpy as np
 import polars as pl
 from PIL import Image
 from processes import MANIKIN, run
+from pydicom.datadict import dictionary_has_tag
 
 from manikin.deid.identity import Identity
 from manikin.deid.images import cleaning
@@ -34,7 +35,7 @@ from manikin.deid.pregan.lettering import burn, random_lettering
 HERE = Path(__file__).parent
 CONTEXT = ImageContext(lambda *own: Identity(Key.fresh(), *own), lambda *_: [], lambda *_: "A^B")
 SIDE, LINES_TRIED = 640, 20
-ALLOWED = {"X": {"remove"}, "Z": {"empty"}, "D": {"dummy"}, "U": {"keep"}}
+MEANINGS = {"X": "remove", "Z": "empty", "D": "dummy", "U": "remap"}
 
 
 def first_frame(data):
@@ -132,19 +133,19 @@ def spared(options):
 
 
 def profile(options):
+    def action(text):
+        tag = int((text[1:5] + text[6:10]).replace("X", "0").replace("GGGG", "0011"), 16)
+        return ACTIONS.get(tag, "keep" if dictionary_has_tag(tag) else "remove")
+
     for path in (options.folder, *options.more):
-        rows = [
-            row for row in json.loads(path.read_text()) if not set(row["tag"].upper()) & set("XG")
-        ]
+        rows = json.loads(path.read_text())
         wrong = [
             row["tag"]
             for row in rows
-            if not any(
-                ACTIONS.get(int(row["tag"].strip("()").replace(",", ""), 16)) in ALLOWED[choice]
-                for choice in row["basicProfile"].rstrip("*").split("/")
-            )
+            if action(row["tag"])
+            not in map(MEANINGS.get, row["basicProfile"].rstrip("*").split("/"))
         ]
-        print(f"{path.name}: {len(rows) - len(wrong)} of {len(rows)} tags agree", *wrong)
+        print(f"{path.name}: {len(rows) - len(wrong)} of {len(rows)} rows agree", *wrong)
 
 
 def speed(options):

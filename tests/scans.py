@@ -17,11 +17,11 @@ KEY = Key(b"a key that is only for tests")
 SHAPE = (128, 256)
 
 
-def clean(data, known=(), key=KEY):
+def clean(data, known=(), key=KEY, find=lambda *_: []):
     def identify(patient, own):
         return Identity(key, patient, (*own, *known))
 
-    return clean_image(data, ImageContext(identify, lambda *_: [], lambda *_: "Other^Name"))
+    return clean_image(data, ImageContext(identify, find, lambda *_: "Other^Name"))
 
 
 def tissue(shape=SHAPE):

@@ -38,7 +38,7 @@ def plant(dataset):
         kind = DicomDictionary[tag][0]
         if kind == "SQ":
             inner = item(CodeMeaning="PLANTED", TextValue="PLANTED")
-            is_kept = ACTIONS[tag] == "keep"
+            is_kept = ACTIONS[tag] == "remap"
             dataset.add_new(
                 tag, kind, [item(ReferencedSOPInstanceUID=PLANTED["UI"]) if is_kept else inner]
             )
@@ -167,3 +167,20 @@ def test_a_faulty_value_reaches_no_log_or_warning(caplog):
         result = clean(data)
     assert b"Okonkwo" not in result.data
     assert "Okonkwo" not in caplog.text + "".join(str(warning.message) for warning in warned)
+
+
+def test_prose_in_an_unlisted_attribute_goes_through_the_text_engine():
+    dataset = scan(
+        ProcedureCodeSequence=[item(CodeMeaning=text) for text in ("CT chest", "Ring Ann")]
+    )
+    result = clean(as_bytes(dataset), find=lambda text, _: ["a span"] * ("Ann" in text))
+    assert [code.CodeMeaning for code in read(result.data).ProcedureCodeSequence] == [
+        "CT chest",
+        "REMOVED",
+    ]
+
+
+def test_a_date_that_others_know_does_not_show_the_shift():
+    dataset = scan(StudyDate="19000101", ContentDate="19700101", ContextGroupVersion="20020904")
+    result = read(clean(as_bytes(dataset)).data)
+    assert result.StudyDate == result.ContentDate == result.ContextGroupVersion == "19000101"

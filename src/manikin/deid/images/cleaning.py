@@ -1,6 +1,7 @@
 """Cleans one image file: its header or metadata, then its pixels, and then it looks again."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from manikin.deid.images import headers, ocr
 from manikin.deid.images.dicom import DicomFile
@@ -52,7 +53,10 @@ def _open(
     file = DicomFile(data)
     identity = context.identify(*headers.identifiers(file.dataset))
     name = context.surrogate_name(str(file.dataset.get("PatientName", "")).split("=")[0], identity)
-    profile = Profile(identity, name, headers.repeats_any(identity.known, shortest=3))
+    holds_identifier = cache(lambda text: bool(context.find(text, ())))
+    profile = Profile(
+        identity, name, headers.repeats_any(identity.known, shortest=3), holds_identifier
+    )
     file.clean_header(profile)
     return file, identity.known, [f"{count} {what}" for what, count in profile.counts.items()]
 

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.pixels import pixel_array
 
+from manikin.deid.images.frames import Withheld
+
 _LONGEST_WAIT = 600
 
 
@@ -22,10 +24,10 @@ def decode(dataset: Dataset, data: bytes) -> NDArray[Any]:
         return _decode(dataset, "")
     with suppress(RuntimeError, ValueError):  # neither of these reads every kind
         return _decode(dataset, "pydicom" if syntax == pydicom.uid.RLELossless else "pillow")
-    command = [sys.executable, "-P", __file__]
-    child = subprocess.run(
-        command, input=data, capture_output=True, check=True, timeout=_LONGEST_WAIT
-    )
+    command = [sys.executable, "-P", "-m", __name__]
+    child = subprocess.run(command, input=data, capture_output=True, timeout=_LONGEST_WAIT)
+    if child.returncode:
+        raise Withheld("Its pixels are damaged, or compressed in a way that cannot be decoded.")
     return np.load(io.BytesIO(child.stdout))
 
 

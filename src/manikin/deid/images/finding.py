@@ -124,5 +124,5 @@ def _detect(picture: Floats, view: Callable[[Floats], Floats], scale: float) -> 
 def _is_worth_reading(region: Region, shape: tuple[int, ...]) -> bool:
     """The detector also takes specks, and whole organs, for single letters."""
     if region.length > 2.5 * region.height:
-        return region.height >= 6
+        return region.score > 0.3 and region.height >= 7
     return region.score > 0.5 and 8 <= region.height < max(max(shape[:2]) / 5, 100)

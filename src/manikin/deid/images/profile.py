@@ -17,7 +17,7 @@ from manikin.deid.identity import Identity
 
 # Where Table E.1-1 leaves a choice, this takes the action that is valid in every kind of file.
 _CHOICES = {
-    "X": "remove", "Z": "empty", "X_Z": "empty", "U": "keep", "X_Z_U_STAR": "keep",
+    "X": "remove", "Z": "empty", "X_Z": "empty", "U": "remap", "X_Z_U_STAR": "remap",
     "D": "dummy", "Z_D": "dummy", "X_D": "dummy", "X_Z_D": "dummy",
 }  # fmt: skip
 ACTIONS = {
@@ -29,8 +29,14 @@ ACTIONS = {
 # Commands, file meta, folders, pixels that nobody has looked at, and padding.
 _NEVER_KEPT = frozenset({0x0000, 0x0002, 0x0004, 0x7FE0, 0xFFFC})
 _LINKING = frozenset({"PatientID", "AccessionNumber", "StudyID"})
+# A date that others know, such as a code list's or a stand-in, would give the shift away.
+_SHIFTED = frozenset(
+    {"StudyDate", "SeriesDate", "AcquisitionDate", "AcquisitionDateTime", "ContentDate"}
+)
+_STAND_INS = ("19700101", "19800101", "20000101")
+_EQUIPMENT = ("Manufacturer", "Software")
 _SHORT_TEXT = frozenset({"LO", "SH", "UC", "CS"})
-_OPEN_TEXT = frozenset({"PN", "AE", "UR", "LT", "ST", "UT", "TM", "AS"})
+_OPEN_TEXT = frozenset({"PN", "AE", "UR", "LT", "ST", "UT", "AS", "DA", "DT", "TM"})
 _BYTES_KEPT = frozenset(
     {
         "ICCProfile",
@@ -65,7 +71,8 @@ def values_of(element: DataElement) -> list[Any]:
 class Profile:
     identity: Identity
     name: str = field(repr=False)  # the patient's surrogate
-    repeats_identifier: Callable[[str], bool]
+    repeats_identifier: Callable[[str], bool]  # one that is known
+    holds_identifier: Callable[[str], bool]  # by the text engine
     counts: Counter[str] = field(default_factory=Counter)
 
     def apply(self, source: Dataset, *, all_dummies: bool = False) -> Dataset:
@@ -104,8 +111,8 @@ class Profile:
         if element.keyword == "PatientName":
             return self.name
         if element.VR == "UI":
-            return self._uid(value, listed=element.tag in ACTIONS)
-        if element.VR in ("DA", "DT") and element.keyword != "PatientBirthDate":
+            return value if _names_a_kind(element, value) else self._uid(value)
+        if element.keyword in _SHIFTED:
             return self._moved(str(value))
         if action == "empty":
             return None
@@ -116,17 +123,23 @@ class Profile:
     def _must_go(self, element: DataElement, value: str) -> bool:
         # Group 28 says how to read the pixels, and stays even for a patient called Gray.
         describes_pixels = element.VR == "CS" and element.tag.group == 0x0028
-        return not describes_pixels and self.repeats_identifier(value)
+        if not describes_pixels and self.repeats_identifier(value):
+            return True
+        # A maker's or a model's name would be taken for a person's.
+        is_prose = (
+            " " in value and element.VR != "CS" and not element.keyword.startswith(_EQUIPMENT)
+        )
+        return is_prose and self.holds_identifier(value)
 
-    def _uid(self, uid: str, *, listed: bool) -> str:
-        if not listed and _STANDARD_UID.fullmatch(uid):
-            return uid
+    def _uid(self, uid: str) -> str:
         digest = self.identity.key.digest("uid", uid)
         return f"2.25.{uuid.UUID(bytes=digest[:16], version=4).int}"
 
     def _moved(self, text: str) -> str:
         day = parse_date(text)
-        return self.identity.move(day).isoformat().replace("-", "") if day else _DUMMIES["DA"]
+        if not day or not 1901 < day.year < 2200 or text[:8] in _STAND_INS:
+            return _DUMMIES["DA"]
+        return f"{self.identity.move(day):%Y%m%d}"
 
 
 def parse_date(text: str) -> date | None:
@@ -134,6 +147,11 @@ def parse_date(text: str) -> date | None:
         return date(*map(int, match.groups())) if (match := _DATE.match(text)) else None
     except ValueError:
         return None
+
+
+def _names_a_kind(element: DataElement, uid: str) -> bool:
+    """A class of file or a coding scheme, and no one study or image."""
+    return bool(_STANDARD_UID.fullmatch(uid) or re.search("SOPClass|CodingScheme", element.keyword))
 
 
 def _is_unvouched(tag: Any) -> bool:

@@ -13,19 +13,18 @@ def best_reading(picture: Floats, region: Region) -> tuple[Region, ocr.Reading]:
     if region.length < 2 * region.height:
         ways += [region.turned(1), region.turned(3)]
     ways.sort(key=lambda way: -np.cos(np.radians(way.angle)))
-    trials = [(way, views.stretched) for way in ways]
-    if region.length > 2.5 * region.height:
-        trials += [(way, views.evened) for way in ways]
     best = region, ocr.Reading("", 0.0, ())
-    for way, view in trials:
-        reading = ocr.read_line(view(way.cut(picture)))
-        best = max(best, (way, reading), key=lambda pair: _worth(pair[1]))
-        if reading.confidence > 0.9 and len(reading.text) * way.height > 0.6 * way.length:
-            break
-    return best
+    for way in ways:
+        best = max(best, (way, ocr.read_line(views.stretched(way.cut(picture)))), key=_worth)
+        if best[1].confidence > 0.9 and len(best[1].text) * way.height > 0.6 * way.length:
+            return best
+    if region.length < 2.5 * region.height:
+        return best
+    return max(best, (best[0], ocr.read_line(views.evened(best[0].cut(picture)))), key=_worth)
 
 
-def _worth(reading: ocr.Reading) -> float:
+def _worth(trial: tuple[Region, ocr.Reading]) -> float:
+    _, reading = trial
     return reading.confidence**3 * len(reading.text) ** 0.5
 
 

@@ -36,9 +36,10 @@ def read_notes(path: Path) -> list[Note]:
         lines = decode(unpack(path.read_bytes()), None).data.splitlines()
     except OSError as error:
         raise ManikinError(f"Cannot read {path}: {error.strerror}. Check the name.") from None
-    return [
+    notes = (
         _note(line, f"Line {n} of {path.name}") for n, line in enumerate(lines, 1) if line.strip()
-    ]
+    )
+    return [note for note in notes if note.text.strip()]
 
 
 def _note(line: bytes, place: str) -> Note:
