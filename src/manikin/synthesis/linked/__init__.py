@@ -1,0 +1,1 @@
+"""Patients over time, and linked tables. See docs/over-time.md."""

@@ -1,0 +1,102 @@
+"""From linked tables, or one with several rows a patient, to their model."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from manikin.files.form import Form
+from manikin.files.source import Storage
+from manikin.generators.registry import AnyGenerator
+from manikin.runtime.errors import ManikinError
+from manikin.runtime.progress import track
+from manikin.schema.dataset import Dataset, Table
+from manikin.schema.inventors.real import round_up
+from manikin.synthesis.linked.dictionaries import (
+    disguise_dictionaries,
+    keep_dictionaries,
+    referring,
+)
+from manikin.synthesis.linked.events import Events
+from manikin.synthesis.linked.events_fitting import fit_events
+from manikin.synthesis.linked.family import Rows, World, add_table, real_rows
+from manikin.synthesis.linked.model import LinkedModel
+from manikin.synthesis.linked.patients import Patients, gather_patients, treated_as, with_counters
+from manikin.synthesis.linked.real_events import RealEvents
+from manikin.synthesis.linked.teaching import Teacher
+from manikin.synthesis.linked.wording import describe_events, describe_rest
+from manikin.synthesis.table_fitting import fit_table
+
+_CELLS_A_BATCH = 4_000_000
+_FEWEST_A_BATCH = 10
+
+
+def fit_linked(
+    dataset: Dataset, generator: AnyGenerator, storages: Mapping[str, Storage], seed: int
+) -> LinkedModel:
+    teacher = Teacher(generator, dataset.describes_real_people, seed)
+    dataset = disguise_dictionaries(dataset, seed)
+    forms = {
+        name: Form(table.schema, storages[name], dataset.places.get(name))
+        for name, table in dataset.tables.items()
+    }
+    patients = gather_patients(dataset)
+    own = forms.get(patients.name)
+    storage = own.storage if own else Storage()
+    root = fit_table(patients.table, generator, storage, seed, real_people=teacher.real_people)
+    events: dict[str, Events] = {}
+    said = []
+    tables = walk_events(dataset, patients, forms)
+    for real in track(tables, "Fitting tables", len(treated_as(dataset, "events"))):
+        digests = [table.digest for table in events.values() if not table.single]
+        keys = {k for _, one in referring(dataset.places, real.name) for k in one.keys}
+        form = forms[real.name]
+        table = fit_events(
+            teacher.at(real.name), real, form, digests, {*keys, *form.key}, root.codecs
+        )
+        events[real.name] = table
+        said += describe_events(real, table, linked=bool(dataset.places))
+    if not own and not any(table.strands for table in events.values()):
+        raise ManikinError("No table has rows of 5 patients, so there is nothing to learn from.")
+    dictionaries = keep_dictionaries(dataset, forms)
+    cells = sum(len(dataset.tables[name]) * len(forms[name].schema.columns) for name in events)
+    return LinkedModel(
+        rows=len(patients.table),
+        protections=describe_rest(dataset, patients, root, said),
+        root=patients.name,
+        written=(own.schema, own.place) if own and own.place else None,
+        patients=replace(root, inventors={}),
+        inventors=root.inventors,
+        events=events,
+        dictionaries=dictionaries,
+        order=list(forms),
+        batch_size=max(round_up(_CELLS_A_BATCH * root.rows // (cells + 1) + 1), _FEWEST_A_BATCH),
+    )
+
+
+def walk_events(
+    dataset: Dataset, patients: Patients, forms: Mapping[str, Form]
+) -> Iterator[RealEvents]:
+    """The tables of events in the order of drawing, each with those before it."""
+    names = treated_as(dataset, "events")
+    relations = {
+        name: [one for one in forms[name].relations if one.parent in {patients.name, *names}]
+        for name in names
+    }
+    tables = {patients.name: patients.table}
+    world: World = {patients.name: Rows(patients.table.values, np.arange(len(patients.table)))}
+    while waiting := [name for name in names if name not in world]:
+        ready = [name for name in waiting if all(one.parent in world for one in relations[name])]
+        # A death or a period of observation bounds the rest, and small tables explain large ones.
+        name = min(ready, key=lambda one: _turn(dataset.tables[one]))
+        references = {column for one in forms[name].relations for column in one.columns}
+        tables[name] = with_counters(dataset.tables[name], forms[name].key, references)
+        rows, owners = real_rows(world, tables, tables[name], relations[name])
+        lifted = patients.lifted[name]
+        real = RealEvents(name, dict(world), tables, relations[name], rows, owners, lifted)
+        yield real
+        add_table(world, name, Rows(real.values, rows.patients, rows.above), single=real.single)
+
+
+def _turn(table: Table) -> tuple[bool, int]:
+    return table.patients is not None, len(table)
