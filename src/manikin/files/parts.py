@@ -15,7 +15,7 @@ from manikin.files.formats import ending_of, input_format, output_suffix
 from manikin.files.frames import from_frame
 from manikin.files.grid import header_cells
 from manikin.files.limits import check_size
-from manikin.files.parquet import read_parquet
+from manikin.files.parquet import parquet_source
 from manikin.files.source import Source
 from manikin.files.text import Text, decode, unpack
 from manikin.runtime.errors import ManikinError
@@ -64,17 +64,15 @@ def _by_columns(shape: tuple[int, int], read: Callable[[slice], Source]) -> Part
 
 
 def _of_parquet(path: Path) -> Parts | None:
-    try:
-        table = pl.scan_parquet(path, glob=False)
-        shape = table.select(pl.len()).collect().item(), len(table.collect_schema())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        return None
+    table = pl.scan_parquet(path, glob=False)
+    names, height = table.collect_schema().names(), table.select(pl.len()).collect().item()
+    check_size(len(names), height)
 
     def read(columns: slice) -> Source:
-        source = read_parquet(path.read_bytes(), columns)
+        source = parquet_source(table.select(pl.nth(range(len(names))[columns])).collect())
         return replace(source, storage=structs.replace(source.storage, suffix=".parquet"))
 
-    return _by_columns(shape, read)
+    return _by_columns((height, len(names)), read)
 
 
 def _by_rows(text: Text, path: Path) -> Parts | None:

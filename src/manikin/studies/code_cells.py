@@ -12,6 +12,7 @@ import polars as pl
 from msgspec import structs
 
 from manikin.files.limits import check_cells
+from manikin.files.parquet import PARQUET_ERRORS
 from manikin.files.parts import read_parts
 from manikin.files.source import Source, Storage
 from manikin.runtime.errors import ManikinError, unknown
@@ -52,7 +53,8 @@ class Cells:
 def read_cells(data: Any, encoding: str | None, read_whole: Callable[[], Source]) -> Cells:
     try:
         found = _in_parts(Path(data) if isinstance(data, str | PathLike) else data, encoding)
-    except (ManikinError, OSError):  # the whole table's reader says what is wrong, and where
+    except (ManikinError, *PARQUET_ERRORS):
+        # The whole table's reader says what is wrong, and where.
         found = None
     return found or Cells(read_whole())
 
@@ -116,11 +118,11 @@ def pack(
             packed.append(codes_of.alias(name))
     if clashing := [name for name in sets if name in others.columns]:
         raise ManikinError(f"{clashing[0]!r} names both a column and a set of codes. Rename one.")
-    return Source(
-        pl.DataFrame([*others, *packed]),
-        _written_storage(cells.source.storage, cells.names, sets),
-        cells.source.hints,
-        (*cells.source.notes, *notes),
+    return replace(
+        cells.source,
+        frame=pl.DataFrame([*others, *packed]),
+        storage=_written_storage(cells.source.storage, cells.names, sets),
+        notes=(*cells.source.notes, *notes),
     )
 
 

@@ -103,7 +103,7 @@ class Chain(msgspec.Struct, frozen=True):
         wanted *= lists.starts[patients] / wanted[network.blocks :].sum()
         for _ in range(_CALIBRATIONS):
             self._fill(sheet, drawer := Drawer(network, random), patients)
-            ratios = np.log((wanted + 0.5) / (drawer.expected + 0.5))
+            ratios = np.log((wanted + 0.5) / (drawer.units.expected + 0.5))
             network.bias[:] += ratios.clip(-1, 1)
 
 

@@ -40,6 +40,11 @@ class Stage:
     ties: Integers  # those that act here
     cells: Integers  # where each acts, in the flattened chances
 
+    def ties_of(self, picked: Integers) -> Integers:
+        """Those that act on the unit that each row has picked, counted from the stage's first."""
+        rows, units = np.divmod(self.cells, self.chances.shape[1])
+        return self.ties[picked[rows] == units]
+
 
 class Network(msgspec.Struct, frozen=True):
     """Its output units are the blocks, and then the classes."""
