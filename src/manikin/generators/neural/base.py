@@ -1,5 +1,6 @@
 """What the neural methods share: a budget of steps, and the course of a fit."""
 
+import math
 from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias
@@ -23,6 +24,8 @@ from manikin.runtime.randomness import stream
 if TYPE_CHECKING:
     from manikin.generators.neural.training.loop import Training
 
+_MOST_STEPS = 3000
+
 Width: TypeAlias = Annotated[int, msgspec.Meta(ge=4, le=4096)]
 Rate: TypeAlias = Annotated[float, msgspec.Meta(gt=0, le=1)]
 Batch: TypeAlias = Annotated[int, msgspec.Meta(ge=16, le=2**14)]
@@ -34,9 +37,10 @@ class Neural(Generator, frozen=True, kw_only=True):
     learning_rate: Rate = 0.002
     threads: Annotated[int, msgspec.Meta(ge=1, le=256)] = 1
 
-    # Without `steps`, it passes over the rows this often, within this many steps.
-    epochs: ClassVar[int]
-    most_steps: ClassVar[int]
+    # Without `steps`, it takes `pace` times the root of the number of rows. The limit on passes
+    # keeps it from learning a small table by heart.
+    pace: ClassVar[int]
+    most_epochs: ClassVar[int]
 
     def fit(self, rows: EncodedRows, seed: int, start: Fitted | None = None) -> Fitted:
         """`start` is an earlier fit with these settings and variables, which goes on learning."""
@@ -50,7 +54,8 @@ class Neural(Generator, frozen=True, kw_only=True):
 
     def budget(self, rows: int) -> tuple[int, int]:
         """The number of steps, and the rows in each."""
-        return self.steps or min(self.epochs * rows // self.batch + 1, self.most_steps), self.batch
+        usual = min(self.pace * rows**0.5, self.most_epochs * rows / self.batch, _MOST_STEPS)
+        return self.steps or math.ceil(usual), self.batch
 
     def _module(self, name: str) -> ModuleType:
         name = f"manikin.generators.neural.training.{name}"

@@ -21,8 +21,8 @@ class Vae(WholeRows, frozen=True, kw_only=True, tag="vae"):
     latent: Width = 32
 
     trainer: ClassVar[str] = "vae"
-    epochs: ClassVar[int] = 60
-    most_steps: ClassVar[int] = 3000
+    most_epochs: ClassVar[int] = 80
+    pace: ClassVar[int] = 16
 
 
 class LatentGan(WholeRows, frozen=True, kw_only=True):
@@ -37,8 +37,8 @@ class LatentGan(WholeRows, frozen=True, kw_only=True):
 
     convolutional: ClassVar[bool] = False
     trainer: ClassVar[str] = "medgan"
-    epochs: ClassVar[int] = 100
-    most_steps: ClassVar[int] = 3000
+    most_epochs: ClassVar[int] = 150
+    pace: ClassVar[int] = 22
 
 
 class MedGan(LatentGan, frozen=True, kw_only=True, tag="medgan"):
@@ -59,16 +59,16 @@ class CorGan(LatentGan, frozen=True, kw_only=True, tag="corgan"):
 
 
 class ConditionalGan(WholeRows, frozen=True, kw_only=True, tag="conditional-gan"):
-    batch: Batch = 250
     learning_rate: Rate = 0.001
-    hidden: Width = 256
-    latent: Width = 128
-    pack: Few = 10
+    hidden: Width = 128
+    latent: Width = 32
+    pack: Few = 1
+    loss: Loss = "penalty"
 
     takes_matrices: ClassVar[bool] = False
     trainer: ClassVar[str] = "conditional"
-    epochs: ClassVar[int] = 100
-    most_steps: ClassVar[int] = 3000
+    most_epochs: ClassVar[int] = 150
+    pace: ClassVar[int] = 22
 
 
 class Transformer(Neural, frozen=True, kw_only=True, tag="transformer"):
@@ -77,8 +77,8 @@ class Transformer(Neural, frozen=True, kw_only=True, tag="transformer"):
     layers: Few = 2
     heads: Few = 3
 
-    epochs: ClassVar[int] = 25
-    most_steps: ClassVar[int] = 3000
+    most_epochs: ClassVar[int] = 30
+    pace: ClassVar[int] = 15
 
     def fit(self, rows: EncodedRows, seed: int, start: Fitted | None = None) -> FittedTransformer:
         data = rows.symbols, rows.variables, rows.allowed, rows.patients, rows.context, start

@@ -52,7 +52,7 @@ class _Game:
         hidden = settings.hidden, settings.hidden
         critic = training.network(Critic(source.width + given, hidden, "none", settings.pack))
         judging = training.adam(critic.parameters(), settings.learning_rate, BETAS)
-        self.contest = Contest(training, critic, judging, "penalty")
+        self.contest = Contest(training, critic, judging, settings.loss)
 
     def catch_up(self, done: float, random: np.random.Generator) -> Losses:
         with torch.no_grad():

@@ -31,12 +31,18 @@ def dense(*widths: int, activation: Callable[[], nn.Module] = nn.ReLU) -> nn.Seq
 
 @torch.no_grad()
 def initialise(network: nn.Module, random: np.random.Generator) -> None:
-    """PyTorch's usual start, but from our own stream."""
+    """From our own stream. Convolutions keep the signal's size, which would fade over six."""
     for module in network.modules():
-        if isinstance(module, nn.Linear | nn.Conv1d | nn.ConvTranspose1d):
-            reach = max(module.weight[0].numel(), 1) ** -0.5
-            for weight in module.parameters():
-                weight.copy_(torch.from_numpy(random.uniform(-reach, reach, weight.shape)))
+        if isinstance(module, nn.Linear):
+            reach = max(module.in_features, 1) ** -0.5
+            reaches = reach, reach
+        elif isinstance(module, nn.Conv1d | nn.ConvTranspose1d):
+            taps = module.kernel_size[0] / (module.stride[0] if module.transposed else 1)
+            reaches = (6 / (module.in_channels * taps)) ** 0.5, 0
+        else:
+            continue
+        for weight, reach in zip(module.parameters(), reaches, strict=False):
+            weight.copy_(torch.from_numpy(random.uniform(-reach, reach, weight.shape)))
 
 
 def export(module: nn.Module) -> Layer:
