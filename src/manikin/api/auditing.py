@@ -34,6 +34,7 @@ def audit(
     sheet: str | None = None,
     dictionary: str | PathLike[str] | None = None,
     encoding: str | None = None,
+    code_prefix: int | None = None,
 ) -> Audit:
     """Compare two tables, each a path or a Polars or pandas frame.
 
@@ -61,7 +62,7 @@ def audit(
         policy=policy,
         purpose=purpose,
         seed=seed,
-        reading={"schema": schema, "patient": patient, **reading},
+        reading={"schema": schema, "patient": patient, "code_prefix": code_prefix, **reading},
     )
 
 

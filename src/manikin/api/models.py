@@ -33,6 +33,7 @@ def fit(
     sheet: str | None = None,
     dictionary: str | PathLike[str] | None = None,
     encoding: str | None = None,
+    code_prefix: int | None = None,
 ) -> Model:
     """Learn from every row of `data`: a path, or a Polars or pandas frame."""
     roles = Roles(target, protected=as_names(protected), explained_by=as_names(explained_by))
@@ -41,7 +42,10 @@ def fit(
         method, options or {}, epsilon=epsilon, delta=delta, purpose=purpose, roles=roles
     )
     return run_fit(
-        data, choice, choose_seed(seed), {"schema": schema, "patient": patient, **reading}
+        data,
+        choice,
+        choose_seed(seed),
+        {"schema": schema, "patient": patient, "code_prefix": code_prefix, **reading},
     )[0]
 
 
@@ -53,7 +57,12 @@ def inspect(
     sheet: str | None = None,
     dictionary: str | PathLike[str] | None = None,
     encoding: str | None = None,
+    code_prefix: int | None = None,
 ) -> Inspection:
     """The kinds and rules found in `data`, with reasons. Print it, or save it to edit it."""
     reading: dict[str, Any] = {"sheet": sheet, "dictionary": dictionary, "encoding": encoding}
-    return describe(open_input(data, schema=schema, patient=patient, strict=False, **reading))
+    return describe(
+        open_input(
+            data, schema=schema, patient=patient, code_prefix=code_prefix, strict=False, **reading
+        )
+    )

@@ -70,7 +70,7 @@ def command(
 
 def _import_lightgbm_alone(method: str) -> None:
     """LightGBM loads these optional packages if it can, which takes longer than a small fit."""
-    if method not in ("boosted", "causal"):
+    if method not in ("boosted", "causal", "code-chain"):
         return
     hidden = [name for name in ("sklearn", "pandas") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]

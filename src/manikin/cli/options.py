@@ -49,7 +49,7 @@ def output(
 
 
 def reading(command: Command) -> Command:
-    """Gives `schema`, `patient`, `sheet`, `dictionary` and `encoding`, for `open_input`."""
+    """Gives the options of `open_input` that say how a table is read."""
     return together(
         click.option(
             "--schema",
@@ -63,6 +63,12 @@ def reading(command: Command) -> Command:
             "--dictionary", type=EXISTING_PATH, metavar="FILE", help="A REDCap data dictionary."
         ),
         click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
+        click.option(
+            "--code-prefix",
+            type=click.IntRange(1),
+            metavar="N",
+            help="Cut the ICD codes of a code matrix to N characters: 3 makes 250.01 into 250.",
+        ),
     )(command)
 
 

@@ -69,4 +69,12 @@ class Forest(_Chart, frozen=True, kw_only=True, tag="forest"):
     synthetic: list[tuple[float, float, float] | None]
 
 
-Chart: TypeAlias = Bars | Losses | Density | Grids | Curves | Forest | Trajectory
+class Scatter(_Chart, frozen=True, kw_only=True, tag="scatter"):
+    """A point for each code, which lies on the diagonal where the two tables agree."""
+
+    real: list[float]
+    synthetic: list[float]
+    shares: bool = False  # of patients, most of which are tiny
+
+
+Chart: TypeAlias = Scatter | Bars | Losses | Density | Grids | Curves | Forest | Trajectory

@@ -8,6 +8,7 @@ import numpy as np
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.dataset import Table
+from manikin.schema.kinds import CodeSet
 from manikin.schema.kinds.base import Kind, Labelled, Measured
 from manikin.schema.values import NO_LABEL, Values
 
@@ -105,7 +106,7 @@ def _edges(ordered: Floats, bins: int) -> Floats:
 def why_left_out(table: Table, name: str) -> str:
     """Why a column's values are not compared, or "" where they are."""
     if name == table.schema.patient or not isinstance(
-        table.schema.columns[name], Labelled | Measured
+        table.schema.columns[name], Labelled | Measured | CodeSet
     ):
         return "identifies people"
     return "is mostly empty" if table.frame[name].null_count() > MOSTLY_EMPTY * len(table) else ""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from manikin.evaluation.codebook import LARGEST, Column, describe_column, why_left_out
+from manikin.evaluation.codes.spreading import spread
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.finding import NotApplicable
 from manikin.evaluation.masking import is_few
@@ -126,7 +127,8 @@ def samples(comparison: Comparison) -> tuple[Sample, Sample]:
 
 def sample_of(comparison: Comparison, table: Table, rows: int | None) -> Sample:
     once, seed = comparison.once, comparison.seed
-    columns = once(_describe, once(drawn_rows, comparison.real, seed), comparison.real)
+    real, table = (once(spread, one, comparison.real) for one in (comparison.real, table))
+    columns = once(_describe, once(drawn_rows, real, seed), real)
     if not columns:
         raise NotApplicable("Every column identifies people or is empty, so none is compared.")
     whole = once(_encode, once(drawn_rows, table, seed), columns)

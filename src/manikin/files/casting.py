@@ -174,7 +174,8 @@ def cast_frame(
     frame: pl.DataFrame, storage: Storage, schema: TableSchema, target: Format
 ) -> pl.DataFrame:
     by_name = casters(storage, schema, target)
-    return pl.DataFrame([by_name[cells.name].best(cells) for cells in frame])
+    # A wide matrix comes as Enums, and is text only one column at a time.
+    return pl.DataFrame([by_name[cells.name].best(cells.cast(_TEXT)) for cells in frame])
 
 
 def cast_cells(cells: pl.Series, caster: Caster) -> pl.Series:

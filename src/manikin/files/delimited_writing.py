@@ -33,7 +33,7 @@ def _blocks(chunks: Iterable[pl.DataFrame], dialect: Dialect, layout: Layout) ->
     rows_before = 0
     for position, chunk in enumerate(chunks):
         if position == 0 and layout.header:
-            yield _header(header_cells(chunk.columns, layout), dialect)
+            yield header_line(header_cells(chunk.columns, layout), dialect)
         for part in chunk.iter_slices(max(1, _BLOCK_CELLS // chunk.width)):
             cells = numbered(part, layout, rows_before).cast(pl.String)
             cells = cells.with_columns(
@@ -44,7 +44,7 @@ def _blocks(chunks: Iterable[pl.DataFrame], dialect: Dialect, layout: Layout) ->
             rows_before += part.height
 
 
-def _header(names: list[str | None], dialect: Dialect) -> bytes:
+def header_line(names: list[str | None], dialect: Dialect) -> bytes:
     disarmed = disarm(pl.DataFrame({"name": names}, {"name": pl.String}))
     row = disarmed.transpose()
     quoted = tuple(row.columns) if dialect.quoted_header else ()

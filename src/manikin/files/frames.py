@@ -104,6 +104,7 @@ def _to_pandas(typed: pl.Series, text: pl.Series, stored: StoredColumn) -> Any:
     import pandas
 
     if stored.native in (_CATEGORY, _ORDERED):
+        text = text.cast(pl.String)
         levels = pl.concat([pl.Series(stored.levels, dtype=pl.String), text.drop_nulls()])
         levels = levels.unique(maintain_order=True)
         categories = _plain_pandas(_typed_like(levels, typed))

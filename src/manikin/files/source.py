@@ -49,6 +49,7 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     unnamed: tuple[str, ...] = ()  # columns whose header cell was blank
     first_row_number: int | None = None  # None without a column of row numbers
     short_header: bool = False  # it has no cell above the first column
+    order: tuple[str, ...] = ()  # of the columns, where a code matrix was packed into one
 
 
 class StoredColumn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -10,6 +10,7 @@ from manikin.generators.bayesnet import Bayesnet, FittedBayesnet
 from manikin.generators.boosted import Boosted, FittedBoosted
 from manikin.generators.cart import Cart, FittedCart
 from manikin.generators.causal import Causal, FittedCausal
+from manikin.generators.codes.method import CodeChain
 from manikin.generators.copula import Copula, FittedCopula
 from manikin.generators.independent import FittedIndependent, Independent
 from manikin.generators.neural.methods import AnyFittedNeural, AnyNeural
@@ -20,6 +21,7 @@ from manikin.runtime.errors import ManikinError, unknown
 
 AnyGenerator: TypeAlias = (
     Boosted
+    | CodeChain
     | Cart
     | Independent
     | Structural

@@ -7,7 +7,16 @@ from itertools import pairwise
 import numpy as np
 from markupsafe import Markup
 
-from manikin.evaluation.charts import Bars, Curves, Density, Forest, Grids, Losses, Trajectory
+from manikin.evaluation.charts import (
+    Bars,
+    Curves,
+    Density,
+    Forest,
+    Grids,
+    Losses,
+    Scatter,
+    Trajectory,
+)
 from manikin.evaluation.finding import Finding
 from manikin.evaluation.pictures import round_steps
 from manikin.evaluation.wording import figure
@@ -165,6 +174,27 @@ def _forest(chart: Forest) -> Markup:
             if found:
                 canvas.line([(x(found[0]), y), (x(found[2]), y)], colour, 1.6)
                 canvas.dot(x(found[1]), y, colour)
+    return canvas.finish()
+
+
+@draw.register
+def _scatter(chart: Scatter) -> Markup:
+    left, side = 54, 260
+    canvas = Canvas(left + side + 18, side + 44, chart.title)
+    # On a scale of roots, chance moves a rare code as far as a common one.
+    points = np.array([chart.real, chart.synthetic]) ** (0.5 if chart.shares else 1)
+    low, high = 0 if chart.shares else points.min(), points.max()
+    x, y = scale(low, high, left, left + side), scale(low, high, side + 8, 8)
+    for tick in round_steps(low, high, 6):
+        label = f"{figure(100 * tick**2)}%" if chart.shares else figure(tick)
+        canvas.line([(x(tick), y(high)), (x(tick), y(low))], RULE)
+        canvas.line([(x(low), y(tick)), (x(high), y(tick))], RULE)
+        canvas.text(x(tick), side + 23, label, "middle")
+        canvas.text(left - 6, y(tick) + 4, label, "end")
+    canvas.boxes([(x(a) - 1.5, y(b) - 1.5, 3, 3) for a, b in points.T], SYNTHETIC)
+    canvas.line([(x(low), y(low)), (x(high), y(high))], REAL)
+    canvas.text(left + side / 2, side + 39, "Real", "middle")
+    canvas.text(11, 8 + side / 2, "Synthetic", "middle", upright=True)
     return canvas.finish()
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from manikin.evaluation.charts import Chart, Grids, Losses
+from manikin.evaluation.charts import Chart, Grids, Losses, Scatter
 from manikin.evaluation.finding import Area, Cell, Detail, Finding
 from manikin.evaluation.wording import figure, percent
 from manikin.report.drawing import draw, gauge
@@ -196,8 +196,8 @@ def _entry(finding: Finding, room: Room) -> Block:
 
 
 def _chart(chart: Chart, room: Room) -> Block:
-    small = isinstance(chart, Grids) and not chart.labels
-    key = not isinstance(chart, Grids | Losses)
+    small = isinstance(chart, Scatter) or (isinstance(chart, Grids) and not chart.labels)
+    key = not isinstance(chart, Grids | Losses | Scatter)
     return {"title": _text(chart.title, room), "svg": draw(chart), "small": small, "key": key}
 
 

@@ -43,6 +43,7 @@ class SchemaFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     version: int = VERSION
     patient: str | None = None
     find_rules: bool = True
+    find_codes: bool = True  # whether columns that are left out may be taken for a code matrix
     public: bool = True  # what a person wrote is public; `schema_text` marks its own as not
     columns: dict[str, AnyKind] = {}
     rules: tuple[Rule, ...] = ()
@@ -79,7 +80,13 @@ def linked_schema_text(schemas: Mapping[str, TableSchema], places: Mapping[str, 
 def _head(patient: str | None) -> str:
     import tomli_w
 
-    head = {"version": VERSION, "patient": patient, "find_rules": False, "public": False}
+    head = {
+        "version": VERSION,
+        "patient": patient,
+        "find_rules": False,
+        "find_codes": False,
+        "public": False,
+    }
     return tomli_w.dumps({key: value for key, value in head.items() if value is not None})
 
 

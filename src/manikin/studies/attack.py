@@ -87,7 +87,9 @@ def run_attack(
 ) -> MethodAudit:
     if folder is not None:
         check_report_folder(folder, force, ())
-    opened, inputs = open_checked(data, reading, Roles(sensitive=threat.sensitive), folder, force)
+    opened, inputs = open_checked(
+        data, reading, threat.choice, Roles(sensitive=threat.sensitive), folder, force
+    )
     if opened.dataset.places:
         raise ManikinError("Shadow attacks take one table. Give one of the files, or use `synth`.")
     table = opened.dataset.table

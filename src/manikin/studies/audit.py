@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import structs
 
 from manikin.evaluation import attacks, disclosure, fairness, fidelity, utility
+from manikin.evaluation.codes.metrics import code_metrics
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.finding import Finding, Outcome
 from manikin.evaluation.linked.view import audited_like, audited_tables
@@ -28,7 +29,7 @@ from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import LONE_TABLE, Dataset, Table
-from manikin.studies.inputs import Input, files_read, open_input, read_source
+from manikin.studies.inputs import Input, files_read, open_input, read_like
 from manikin.studies.linked_audit import LinkedAudit, roles_within
 from manikin.studies.linked_matching import match_tables
 from manikin.studies.matching import keep_columns, match_columns
@@ -74,7 +75,8 @@ def check_report_folder(folder: Path, force: bool, inputs: tuple[Path, ...]) -> 
 
 
 def measure(comparison: Comparison) -> list[Finding]:
-    return run_metrics((*attacks.METRICS, *disclosure.METRICS, *QUALITY_METRICS), comparison)
+    quality = *code_metrics(comparison.real), *QUALITY_METRICS
+    return run_metrics((*attacks.METRICS, *disclosure.METRICS, *quality), comparison)
 
 
 def run_audit(
@@ -90,7 +92,7 @@ def run_audit(
 ) -> Audit:
     """Each table is a path or a frame. `reading` holds the options of `open_input` for the real."""
     limits, purpose = load_policy(str(policy)), check_purpose(purpose)
-    opened = open_input(real, **reading)
+    opened = open_input(real, **reading, named=roles.columns)
     check_roles(roles, opened.dataset)
     compare = _compare_linked if opened.dataset.places else _compare
     tables, unmatched, notes = compare(opened, synthetic, holdout, roles)
@@ -145,13 +147,16 @@ def _compare_linked(opened: Input, synthetic: Any, holdout: Any, _: Roles) -> _M
 
 def _compare(opened: Input, synthetic: Any, holdout: Any, roles: Roles) -> _Matched:
     whole = opened.dataset.table
-    match = match_columns(whole, opened.storage, read_source(synthetic), "synthetic table")
+    source = read_like(synthetic, whole.schema, "synthetic table")
+    match = match_columns(whole, opened.storage, source, "synthetic table")
     real = keep_columns(whole, list(match.names))
     if absent := [name for name in roles.columns if name not in match.names]:
         raise ManikinError(f"The synthetic table lacks {listed(absent)}. Name other columns.")
     tables = [real, match.table(real)]
     if holdout is not None:
-        held = match_columns(real, opened.storage, read_source(holdout), "holdout")
+        held = match_columns(
+            real, opened.storage, read_like(holdout, real.schema, "holdout"), "holdout"
+        )
         if absent := [name for name in match.names if name not in held.names]:
             raise ManikinError(f"The holdout lacks {listed(absent)}. Give it the real columns.")
         tables.append(held.table(real))

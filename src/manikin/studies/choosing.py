@@ -9,6 +9,7 @@ from manikin.evaluation.comparison import Roles
 from manikin.evaluation.policy import DEFAULT_PURPOSE
 from manikin.generators.ladder import lowest_method
 from manikin.generators.registry import AnyGenerator, make_generator
+from manikin.schema.codes.unpacking import has_codes
 from manikin.schema.dataset import Dataset
 from manikin.studies.aiming import aimed
 from manikin.studies.private import private_generator
@@ -38,8 +39,15 @@ class Choice:
         method = self.method or self._suited(dataset)
         return self._private() or aimed(make_generator(method, self.options), self.roles)
 
+    @property
+    def fixed(self) -> str | None:
+        """The method's name, if it does not depend on the data."""
+        return private.name if (private := self._private()) else self.method
+
     def _private(self) -> AnyGenerator | None:
         return private_generator(self.method, self.options, self.epsilon, self.delta)
 
     def _suited(self, dataset: Dataset) -> str:
+        if has_codes(dataset):
+            return "independent" if self.purpose in ("structure", "testing") else "code-chain"
         return lowest_method(self.purpose)

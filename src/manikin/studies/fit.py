@@ -39,7 +39,7 @@ def run_fit(
     check_purpose(choice.purpose)
     if is_schema_file(data):
         return fit_schema(Path(data), choice, seed), ()
-    opened = open_input(data, **reading)
+    opened = open_input(data, **reading, method=choice.fixed, named=choice.roles.columns)
     if choice.roles != Roles():
         from manikin.studies.roles import check_roles  # it loads the whole audit
 

@@ -58,7 +58,7 @@ class CausalGraph:
 
 
 def run_graph(data: Any, choice: Choice, seed: int, reading: Mapping[str, Any]) -> CausalGraph:
-    opened = open_input(data, **reading)
+    opened = open_input(data, **reading, method=choice.fixed)
     if opened.dataset.places:
         raise ManikinError("A causal graph is of one table. Give that table's file.")
     check_roles(choice.roles, opened.dataset)

@@ -1,7 +1,8 @@
 """From what the user hands over to a dataset: read it, infer its kinds and find its rules."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,13 @@ from manikin.files.partitions import partition_files, read_partitions
 from manikin.files.reading import read_table
 from manikin.files.source import Source, Sources, Storage
 from manikin.runtime.errors import ManikinError
+from manikin.schema.codes.unpacking import code_sets
 from manikin.schema.dataset import LONE_TABLE, Dataset, TableSchema
 from manikin.schema.structure import Keys
 from manikin.schema.toml import SchemaFile, read_schema
+from manikin.studies.code_cells import Cells, pack_like, read_cells
+from manikin.studies.code_inputs import Settler
 from manikin.studies.linked_inputs import settle_tables
-from manikin.studies.table_inputs import carry_keys_down, settle_table
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,15 @@ def read_source(
     return read_table(Path(data), sheet=sheet, dictionary=beside, encoding=encoding)
 
 
+def read_like(data: Any, real: TableSchema, what: str, encoding: str | None = None) -> Source:
+    """A table that is to be compared with the real one, so with its codes packed as those are."""
+    if not code_sets(real):
+        return read_source(data, encoding=encoding)
+    return pack_like(
+        read_cells(data, encoding, lambda: read_source(data, encoding=encoding)), real, what
+    )
+
+
 def open_input(
     data: Any,
     *,
@@ -72,36 +84,45 @@ def open_input(
     sheet: str | None = None,
     dictionary: str | PathLike[str] | None = None,
     encoding: str | None = None,
+    code_prefix: int | None = None,
     strict: bool = True,
+    method: str | None = None,
+    named: Collection[str] = (),
 ) -> Input:
-    """Without `strict`, a column that needs the user's word is listed instead of refused."""
+    """Without `strict`, a column that needs the user's word is listed instead of refused.
+
+    What is taken for a code matrix depends on the `method` and the columns that were `named`.
+    """
     given = _given_schema(schema)
     notes: tuple[str, ...] = ()
     origin = shown(data) if isinstance(data, str | PathLike) else ""
     files = files_read(data, {"schema": schema, "dictionary": dictionary})
     if not holds_tables(data):
-        source = read_source(
+        read = partial(
+            read_source,
             data,
             sheet=sheet,
             dictionary=dictionary,
             encoding=encoding,
             patient=patient or given.patient,
         )
+        cells = Cells(read()) if sheet or dictionary else read_cells(data, encoding, read)
     elif sheet or dictionary:
         raise ManikinError("--sheet and --dictionary are for one file. Give the file itself.")
     elif len((sources := read_tables(data, encoding)).tables) > 1:
+        if code_prefix:
+            raise ManikinError("--code-prefix is for a code matrix in one table. Leave it out.")
         dataset, more = settle_tables(sources, given, patient, strict)
         storages = {name: sources.tables[name].storage for name in dataset.tables}
         return Input(dataset, storages, origin, (*sources.notes, *more), files)
     else:
-        source, notes = _only_table(sources), sources.notes
+        cells, notes = Cells(_only_table(sources)), sources.notes
     if given.tables:
         raise ManikinError("The schema is that of several tables. Give their folder as the input.")
-    patient = patient or given.patient
-    source = carry_keys_down(source, patient)
-    table, doubts = settle_table(source, given, patient, strict)
+    settler = Settler(cells, given, patient or given.patient, strict, code_prefix, method, named)
+    table, source, doubts = settler.settle()
     notes = (*notes, *source.notes, *doubts)
-    declared = TableSchema(columns=given.columns, rules=given.rules) if given.public else None
+    declared = TableSchema(columns=settler.plain_kinds, rules=given.rules) if given.public else None
     dataset = Dataset({LONE_TABLE: table}, declared=declared, sampled=source.sampled)
     return Input(dataset, {LONE_TABLE: source.storage}, origin, notes, files)
 

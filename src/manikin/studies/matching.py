@@ -43,7 +43,7 @@ class Match:
 def match_columns(real: Table, real_storage: Storage, source: Source, what: str) -> Match:
     ours = [c.name for c in real.frame if not _numbers_rows(c, real_storage)]
     theirs = [c.name for c in source.frame if not _numbers_rows(c, source.storage)]
-    names = _by_name(ours, theirs)
+    names = by_name(ours, theirs)
     renamed = [f"{name} ({names[name]})" for name in names if names[name] != name]
     notes = [f"Matched under another spelling in the {what}: {_all(renamed)}."] if renamed else []
     nameless = any(all(map(_STAND_IN_NAME.fullmatch, side)) for side in (ours, theirs))
@@ -78,7 +78,7 @@ def _all(names: list[str]) -> str:
     return listed(names, _MOST_NAMED)
 
 
-def _by_name(ours: list[str], theirs: list[str]) -> dict[str, str]:
+def by_name(ours: list[str], theirs: list[str]) -> dict[str, str]:
     """The same name, or else the only one that is the same but for case and punctuation."""
     counts = Counter(map(_folded, ours)), Counter(map(_folded, theirs))
     alike = {_folded(name): name for name in theirs}

@@ -5,7 +5,7 @@ from pathlib import Path
 from manikin.files.folders import read_tables
 from manikin.runtime.errors import ManikinError
 from manikin.schema.dataset import LONE_TABLE, Dataset
-from manikin.studies.inputs import Input, read_source
+from manikin.studies.inputs import Input, read_like
 from manikin.studies.linked_matching import match_tables
 from manikin.studies.matching import Match
 from manikin.synthesis.model import Model
@@ -34,7 +34,7 @@ def read_back(path: Path, opened: Input, model: Model, *, noted: bool) -> Datase
         return match_tables(opened, read_tables(path), "release").dataset
     real = opened.dataset.table
     encoding = storage.dialect.encoding if storage.format == "delimited" else None
-    source = read_source(path, encoding=encoding)
+    source = read_like(path, real.schema, "release", encoding)
     if source.frame.width != real.frame.width + noted:
         raise ManikinError(
             "The synthetic file reads back with other columns, so it cannot be checked. Give the "

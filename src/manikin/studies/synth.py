@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from manikin.evaluation import fairness
+from manikin.evaluation.codes.metrics import code_metrics
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.disclosure.copies import same_people
 from manikin.evaluation.disclosure.released import release_metrics
@@ -115,7 +116,7 @@ def run_synth(
     check_purpose(plan.purpose)
     if plan.purpose == "ml" and plan.roles.target is None:
         raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
-    opened, inputs = open_checked(data, reading, plan.roles, folder, force)
+    opened, inputs = open_checked(data, reading, plan.choice, plan.roles, folder, force)
     generator = plan.choice.generator(opened.dataset)
     model = fit_model(opened.dataset, generator, opened.storages, plan.seed)
     model.inputs.extend(inputs)
@@ -137,13 +138,18 @@ def run_synth(
 
 
 def open_checked(
-    data: Any, reading: Mapping[str, Any], roles: Roles, folder: Path | None, force: bool
+    data: Any,
+    reading: Mapping[str, Any],
+    choice: Choice,
+    roles: Roles,
+    folder: Path | None,
+    force: bool,
 ) -> tuple[Input, tuple[Path, ...]]:
     """The input and the files it is read from, once the folder is known to be free to write."""
     inputs = files_read(data, reading)
     if folder is not None:
         check_output_folder(folder, force=force, inputs=inputs)
-    opened = open_input(data, **reading)
+    opened = open_input(data, **reading, method=choice.fixed, named=roles.columns)
     check_roles(roles, opened.dataset)
     return opened, inputs
 
@@ -174,7 +180,7 @@ def _audit(
     findings = [
         *privacy,
         *run_metrics(release_metrics(fits.decoys), final),
-        *measure_quality(QUALITY_METRICS, audited),
+        *measure_quality((*code_metrics(real), *QUALITY_METRICS), audited),
     ]
     linked = LinkedAudit(audited, plan.roles, plan.policy, plan.purpose, final, fits.decoys)
     findings = [*linked.findings(findings), *fairness.measure(plan.roles, audited[0])]

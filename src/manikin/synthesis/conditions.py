@@ -37,7 +37,7 @@ class ConditionReader:
         """Several values for one column are alternatives. Everything else must all hold."""
         choices: dict[str, list[str]] = {}
         conditions: Conditions = {}
-        for name, sign, value in self._parts(where):
+        for name, sign, value in self.parts(where):
             if not isinstance(self._kinds.get(name), Learned):
                 raise self._not_learned(name)
             if sign in ("=", "=="):
@@ -65,7 +65,7 @@ class ConditionReader:
             )
         return [{name: [f"{column_text(name)} == {literal_text(value)}"]} for value in values]
 
-    def _parts(self, where: Where) -> list[tuple[str, str, str]]:
+    def parts(self, where: Where) -> list[tuple[str, str, str]]:
         if not isinstance(where, Mapping):
             return [self._split(text) for text in ([where] if isinstance(where, str) else where)]
         parts = []

@@ -7,7 +7,9 @@ from manikin.generators.private.base import PrivateGenerator
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import derive_seed
+from manikin.schema.codes.unpacking import has_codes
 from manikin.schema.dataset import LONE_TABLE, Dataset
+from manikin.synthesis.codes.fitting import fit_codes
 from manikin.synthesis.model import Model
 from manikin.synthesis.private_fitting import fit_private
 from manikin.synthesis.table_fitting import fit_table
@@ -24,6 +26,11 @@ def fit_model(
             )
         return fit_private(dataset, generator, storages, seed)
     seed = derive_seed(seed, f"fit {LONE_TABLE}")
+    if has_codes(dataset):
+        return Model(
+            generator=generator,
+            body=fit_codes(dataset.table, generator, storages[LONE_TABLE], seed),
+        )
     real = dataset.describes_real_people
     body = fit_table(dataset.table, generator, storages[LONE_TABLE], seed, real_people=real)
     return Model(generator=generator, body=body)

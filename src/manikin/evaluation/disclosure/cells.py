@@ -13,6 +13,7 @@ from manikin.evaluation.finding import NotApplicable
 from manikin.evaluation.sampling import shuffled_rows
 from manikin.privacy.small_counts import count_patients
 from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.schema.codes.shelves import shelved
 from manikin.schema.dataset import Table
 from manikin.schema.kinds.base import Learned
 from manikin.schema.values import NO_LABEL
@@ -156,6 +157,7 @@ def _encode(real: Table, holdout: Table | None, synthetic: Table, seed: int) -> 
 
 def as_cells(tables: Sequence[Table], seed: int, orders: Sequence[Integers] = ()) -> Cells:
     """Members, controls if any, and synthetic rows: each in its order, or else as it stands."""
+    tables = shelved(tables, real=len(tables) - 1)
     orders = orders or [np.arange(len(table)) for table in tables]
     beginnings = list(map(_begins_patient, tables[:-1], orders))
     members, patients = int(beginnings[0].sum()), np.cumsum(np.concatenate(beginnings)) - 1

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from manikin.evaluation.codes.rare import rare_codes_released
 from manikin.evaluation.comparison import Comparison
 from manikin.evaluation.disclosure.cells import TOO_FEW, Cells, cells_of
 from manikin.evaluation.disclosure.check import Check, Trials
@@ -75,29 +76,19 @@ def _share_found(cells: Cells) -> Floats:
 
 
 def _rare_labels(release: Comparison) -> Trials:
-    real, judged = release.real, {}
+    real, judged = release.real, rare_codes_released(release)
     for name, kind in real.schema.columns.items():
         if not isinstance(kind, Labelled):
             continue
         values = kind.read(real.frame[name])
         few = count_patients(values.labels, len(values.levels), real.patients) < MIN_PATIENTS
         # A code that stands in for its rarer children is theirs too.
-        barred = set(release.synthetic.frame[name].unique()) - _ancestors(kind, values.levels)
+        barred = set(release.synthetic.frame[name].unique()) - kind.ancestors(values.levels)
         leaked = (few & [level in barred for level in values.levels])[values.labels]
         patients = None if real.patients is None else real.patients[leaked]
         share = count_patients(np.zeros(leaked.sum(), int), 1, patients)[0] / real.patient_count
         judged[name] = Estimate.counted(share)
     return Trials(judged or {"any column": Estimate.counted(0)})
-
-
-def _ancestors(kind: Labelled, levels: Sequence[str | None]) -> set[str | None]:
-    found: set[str | None] = {None}
-    for level in filter(None, levels):
-        parent = kind.parent(level)
-        while parent is not None and parent not in found:
-            found.add(parent)
-            parent = kind.parent(parent)
-    return found
 
 
 _RARE_LABELS = Check(

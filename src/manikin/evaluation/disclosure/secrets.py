@@ -8,6 +8,7 @@ from manikin.evaluation.finding import NotApplicable
 from manikin.evaluation.wording import listed
 from manikin.runtime.arrays import Integers
 from manikin.runtime.randomness import stream
+from manikin.schema.codes.shelves import source_of
 
 MOST_SECRETS = 12
 _MOST_KEYS = 5
@@ -29,6 +30,8 @@ def secret_columns(cells: Cells, roles: Roles, most: int = MOST_SECRETS) -> tupl
         raise NotApplicable("With one column, there is nothing to guess it from.")
     if named := [names.index(name) for name in roles.sensitive if name in names]:
         return named, ""
+    if shelves := [place for place, name in enumerate(names) if source_of(name) in roles.sensitive]:
+        return shelves[:most], ""
     drawn = sorted(stream(cells.seed, "secrets").permutation(len(names))[:most].tolist())
     if len(drawn) == len(names):
         return drawn, ""

@@ -7,6 +7,7 @@ from manikin.schema.inventors.serial import Serial
 from manikin.schema.kinds.address import Address
 from manikin.schema.kinds.category import Category
 from manikin.schema.kinds.code import Code
+from manikin.schema.kinds.code_set import CodeSet
 from manikin.schema.kinds.date import Date
 from manikin.schema.kinds.email import Email
 from manikin.schema.kinds.free_text import FreeText
@@ -27,6 +28,7 @@ __all__ = [
     "AnyReplaced",
     "Category",
     "Code",
+    "CodeSet",
     "Date",
     "Email",
     "FreeText",
@@ -45,5 +47,5 @@ __all__ = [
 AnyReplaced: TypeAlias = (
     Address | Email | FreeText | Identifier | Name | NhsNumber | Phone | Postcode | SocialSecurity
 )
-AnyKind: TypeAlias = Category | Code | Date | Grade | Number | Time | AnyReplaced
+AnyKind: TypeAlias = Category | Code | CodeSet | Date | Grade | Number | Time | AnyReplaced
 AnyInventor: TypeAlias = Patterned | Serial

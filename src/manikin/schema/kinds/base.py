@@ -1,5 +1,6 @@
 """What every kind of column can do. Cells are text throughout, and an empty one is null."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 import msgspec
@@ -54,6 +55,16 @@ class Labelled(Learned, frozen=True, kw_only=True):
     def parent(self, level: str) -> str | None:
         """A broader level that a rare one may fall back to."""
         return None
+
+    def ancestors(self, levels: Iterable[str | None]) -> set[str | None]:
+        """All that these levels may fall back to, the empty cell among them."""
+        found: set[str | None] = {None}
+        for level in filter(None, levels):
+            parent = self.parent(level)
+            while parent is not None and parent not in found:
+                found.add(parent)
+                parent = self.parent(parent)
+        return found
 
     def read(self, cells: pl.Series) -> Values:
         levels = self.arrange(cells.drop_nulls().unique().to_list())

@@ -7,6 +7,7 @@ import polars as pl
 
 from manikin.evaluation.attacks.search import nearest
 from manikin.evaluation.attacks.space import distance_space
+from manikin.evaluation.codes.rare import unusual_codes
 from manikin.evaluation.disclosure.cells import Cells, Column, as_cells
 from manikin.evaluation.disclosure.secrets import secret_classes
 from manikin.evaluation.sampling import shuffled_rows
@@ -70,6 +71,8 @@ def _secret(table: Table, cells: Cells, sensitive: tuple[str, ...]) -> Column:
     varied = [c for c in cells.columns if np.ptp(secret_classes(c)[c.real]) > 0]
     if len(varied) < 2:
         raise ManikinError("An attack needs two columns whose values vary. Give more columns.")
+    if not (varied := [column for column in varied if column.name in table.frame]):
+        raise ManikinError("An attack needs one column to guess. Name one with --sensitive.")
     by_name = {column.name: column for column in varied}
     if sensitive:
         if sensitive[0] not in by_name:
@@ -88,8 +91,8 @@ def _plant(
     table: Table, cells: Cells, row: int, number: int, secret: str, random: np.random.Generator
 ) -> pl.DataFrame:
     """Even numbers give an odd mix of real values, and odd ones give values that nobody has."""
-    kinds, changes = table.schema.columns, {}
-    columns = [column for column in cells.columns if column.name != secret]
+    kinds, changes = table.schema.columns, unusual_codes(table, random)
+    columns = [column for column in cells.columns if column.name in kinds.keys() - {secret}]
     if number % 2 == 0:
         for column in columns:
             odds = column.shares[column.real] ** -0.5
