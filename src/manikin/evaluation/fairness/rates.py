@@ -79,7 +79,10 @@ def count_cells(
     few = (count_patients(cells, 4 * size, patients[inside]).reshape(size, 4) < MIN_PATIENTS) & (
         rows > 0
     )
-    return Counts(np.where(few, -(-rows // MIN_PATIENTS) * MIN_PATIENTS, rows), few)
+    added = few * (-rows % MIN_PATIENTS)
+    # The fullest cell gives up as many, or the group's size would tell how many were added.
+    added[np.arange(size), rows.argmax(axis=1)] -= added.sum(axis=1)
+    return Counts(np.maximum(rows + added, 0), few)
 
 
 DISPARITY_HEADER = "Real", "Real disparity", "Synthetic", "Synthetic disparity", "Beyond 0.8-1.25"

@@ -37,18 +37,27 @@ class Knowledge:
         self.before |= np.outer(earlier, later)
         return True
 
-    def order(self) -> list[int]:
+    def order(self, *, backwards: bool = False) -> list[int]:
         """The variables' own order, except that each follows those that must come before it."""
         order: dict[int, None] = {}
         depths = self.before.sum(axis=0)
-        for last in range(len(depths)):
+        for last in range(len(depths))[:: -1 if backwards else 1]:
             earlier = np.flatnonzero(self.before[:, last]).tolist()
             order |= dict.fromkeys([*sorted(earlier, key=depths.__getitem__), last])
         return list(order)
 
 
 def search_order(scorer: Scorer, knowledge: Knowledge) -> list[int]:
-    order = knowledge.order()
+    """From the variables' own order, unless the opposite start leads somewhere clearly better."""
+    usual, other = (_climb(scorer, knowledge, knowledge.order(backwards=b)) for b in (False, True))
+
+    def total(order: list[int]) -> float:
+        return sum(_parents(scorer, knowledge, one, order[:i])[1] for i, one in enumerate(order))
+
+    return other if total(other) > total(usual) + _CLEAR_GAIN else usual
+
+
+def _climb(scorer: Scorer, knowledge: Knowledge, order: list[int]) -> list[int]:
     for _ in range(_MOST_SWEEPS):
         start = order
         for variable in track(start, "Learning the graph", len(start)):
