@@ -13,7 +13,7 @@ import numpy as np
 from manikin.encoding.variables import Canvas, EncodedRows, Symbols
 from manikin.generators.base import Fitted, Generator
 from manikin.generators.boosted.pairs import Grouping, group_symbols
-from manikin.generators.row_draws import cells_of, draw_by_row, scaling_rows, symbol_scales
+from manikin.generators.row_draws import Margin, cells_of, scaling_rows
 from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Floats, Integers, sum_by
 from manikin.runtime.parallel import parallel_map
@@ -38,10 +38,11 @@ class Node(msgspec.Struct, frozen=True):
 
 class FittedBayesnet(Fitted, frozen=True, tag="bayesnet"):
     nodes: list[Node]
+    margins: list[Margin]
 
     def fill(self, canvas: Canvas, random: np.random.Generator) -> None:
-        for node in self.nodes:
-            canvas.put(draw_by_row(node.chances(canvas.symbols), canvas.allowed(), random))
+        for node, margin in zip(self.nodes, self.margins, strict=True):
+            canvas.put(margin.draw(node.chances(canvas.symbols), canvas, random))
 
 
 class Bayesnet(Generator, frozen=True, kw_only=True, tag="bayesnet"):
@@ -49,8 +50,15 @@ class Bayesnet(Generator, frozen=True, kw_only=True, tag="bayesnet"):
 
     def fit(self, rows: EncodedRows, seed: int) -> FittedBayesnet:
         groupings = [group_symbols(rows, index) for index in range(len(rows.variables))]
-        nodes = parallel_map(lambda i: _learn(rows, groupings, i, self.parents), rows.targets)
-        return FittedBayesnet(list(track(nodes, "Fitting", len(rows.targets))))
+        learned = parallel_map(lambda i: _learn(rows, groupings, i, self.parents), rows.targets)
+        nodes, some = (
+            list(track(learned, "Fitting", len(rows.targets))),
+            rows.symbols[:, scaling_rows(rows)],
+        )
+        pairs = zip(rows.targets, nodes, strict=True)
+        return FittedBayesnet(
+            nodes, [Margin.learn(rows, i, node.chances(some)) for i, node in pairs]
+        )
 
 
 @dataclass(frozen=True)
@@ -86,14 +94,9 @@ def _learn(rows: EncodedRows, groupings: list[Grouping], index: int, most: int) 
         cells, chances = best.cells, best.chances
         parents.append(best.parent)
     counts = rows.counts[index] + 1e-3
-    node = Node(
+    return Node(
         parents, own, table.astype(np.float32), counts / sum_by(own.groups, counts)[own.groups]
     )
-    if rows.allowed[index] is not None:
-        node.within[:] *= symbol_scales(
-            rows, index, node.chances(rows.symbols[:, scaling_rows(rows)])
-        )
-    return node
 
 
 def _try(

@@ -9,7 +9,7 @@ import numpy as np
 
 from manikin.encoding.variables import Canvas, EncodedRows, Symbols
 from manikin.generators.base import Fitted, Generator
-from manikin.generators.row_draws import draw_by_row, scaling_rows, symbol_scales
+from manikin.generators.row_draws import Margin, scaling_rows
 from manikin.runtime.arrays import Floats, Integers, sum_by
 
 _ABSENT = -1  # the rank of a symbol that a score says nothing of
@@ -53,16 +53,15 @@ class FittedCopula(Fitted, frozen=True, tag="copula"):
     scores: list[Score]
     slopes: Floats  # of each score on those before it
     spreads: Floats  # what those leave of it
-    scales: list[Floats]  # for each variable that is drawn, by symbol
+    margins: list[Margin]  # of the variables that are drawn
 
     def fill(self, canvas: Canvas, random: np.random.Generator) -> None:
         hidden = np.zeros((len(self.scores), len(canvas)))
-        context = len(canvas.symbols) - len(self.scales)
+        context = len(canvas.symbols) - len(self.margins)
         for index in range(len(canvas.symbols)):
             if index >= context:
                 chances = self.chances(index, hidden[:, canvas.origins])
-                scaled = chances * self.scales[index - context]
-                canvas.put(draw_by_row(scaled, canvas.allowed(), random))
+                canvas.put(self.margins[index - context].draw(chances, canvas, random))
             for place in self._places(index):
                 centres = self.slopes[place, :place] @ hidden[:place, canvas.origins]
                 found = self._within_slice(place, centres, canvas.symbols[index], random)
@@ -112,11 +111,8 @@ class Copula(Generator, frozen=True, kw_only=True, tag="copula"):
         slopes = np.tril(-spreads[:, None] * np.linalg.inv(factor), -1)
         fitted = FittedCopula(scores, slopes, spreads, [])
         hidden = _means(scores, rows.symbols[:, scaling_rows(rows)])
-        fitted.scales.extend(
-            np.ones(rows.variables[index].size)
-            if rows.allowed[index] is None
-            else symbol_scales(rows, index, fitted.chances(index, hidden))
-            for index in rows.targets
+        fitted.margins.extend(
+            Margin.learn(rows, i, fitted.chances(i, hidden)) for i in rows.targets
         )
         return fitted
 
