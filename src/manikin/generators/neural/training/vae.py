@@ -13,7 +13,8 @@ from manikin.generators.neural.training.parts import dense, export, restore
 from manikin.generators.neural.training.sources import Source
 
 _ANNEALING = 0.3  # the share of the steps over which the KL term reaches its full weight
-_FREE_NATS = 0.02  # for each latent value
+# For each latent value. With more, all that matters hides below the allowance, thinly spread.
+_FREE_NATS = 0.002
 
 
 class Autoencoder(nn.Module):
