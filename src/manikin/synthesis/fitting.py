@@ -10,6 +10,8 @@ from manikin.runtime.randomness import derive_seed
 from manikin.schema.codes.unpacking import has_codes
 from manikin.schema.dataset import LONE_TABLE, Dataset
 from manikin.synthesis.codes.fitting import fit_codes
+from manikin.synthesis.linked.fitting import fit_linked
+from manikin.synthesis.linked.patients import is_linked
 from manikin.synthesis.model import Model
 from manikin.synthesis.private_fitting import fit_private
 from manikin.synthesis.table_fitting import fit_table
@@ -25,6 +27,9 @@ def fit_model(
                 "patient. For --epsilon, give a part of it that you chose yourself."
             )
         return fit_private(dataset, generator, storages, seed)
+    if is_linked(dataset):
+        linked = fit_linked(dataset, generator, storages, derive_seed(seed, "fit linked"))
+        return Model(generator=generator, body=linked)
     seed = derive_seed(seed, f"fit {LONE_TABLE}")
     if has_codes(dataset):
         return Model(

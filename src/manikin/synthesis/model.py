@@ -23,12 +23,13 @@ from manikin.synthesis.body import Batch, gathered
 from manikin.synthesis.causal.intervening import batches_under
 from manikin.synthesis.codes.model import CodeModel
 from manikin.synthesis.conditions import Where
+from manikin.synthesis.linked.model import LinkedModel
 from manikin.synthesis.notes.template import Template, read_template
 from manikin.synthesis.notes.writing import with_notes
 from manikin.synthesis.table_model import TableModel
 from manikin.synthesis.typed import typed_frames
 
-AnyBody: TypeAlias = CodeModel | TableModel
+AnyBody: TypeAlias = CodeModel | LinkedModel | TableModel
 
 MAX_ROWS = 10**9
 

@@ -7,14 +7,11 @@ import polars as pl
 
 from manikin.evaluation.codebook import why_left_out
 from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.schema.course import constant_columns, long_columns, time_column
 from manikin.schema.dataset import Table
-from manikin.schema.kinds.base import Measured
-from manikin.schema.recognition.header import Header
 
 PATIENT, TIME, VALUE = "patient", "time", "value"
 _MOST_LEVELS, _MOST_SERIES = 8, 12
-_TIME_WORDS = r"\w*time|\w*date|days?|weeks?|months?|years?|hours?|visit|wave|age|t"
-_SPREAD_BETWEEN_TESTS = 0.3
 
 
 @dataclass(frozen=True)
@@ -42,15 +39,16 @@ def outline_of(table: Table) -> Outline:
     names = [name for name in kinds if not why_left_out(table, name)]
     if table.patients is None:
         return Outline(tuple(names))
-    people = pl.Series(PATIENT, table.patients)
-    constants = tuple(name for name in names if _is_constant(table.frame[name], people))
-    varying = [name for name in names if name not in constants]
-    measured = [name for name in varying if isinstance(kinds[name], Measured)]
-    time = _time_column(table, measured)
-    labels = tuple((n, _common(table.frame[n], people)) for n in varying if n not in measured)
-    numbers = [n for n in measured if n != time and getattr(kinds[n], "scale", "") == "number"]
-    series = [one for name in numbers for one in _series(table, name, labels)]
-    return Outline(constants, time, tuple(series[:_MOST_SERIES]), labels)
+    constants = tuple(name for name in constant_columns(table, table.patients) if name in names)
+    time = time_column(table, table.patients, constants)
+    varying = [name for name in names if name not in (*constants, time)]
+    scales = {name: getattr(kinds[name], "scale", None) for name in varying}
+    labels = {name: _common(table, name) for name in varying if not scales[name]}
+    series = [Series(name) for name in varying if scales[name] == "number"]
+    if long := long_columns(table, table.patients, kinds.keys() - set(varying)):
+        tests = [Series(long.values[0], (long.test, level)) for level in labels[long.test]]
+        series = [*tests, *(one for one in series if one.column not in long.values)]
+    return Outline(constants, time, tuple(series[:_MOST_SERIES]), tuple(labels.items()))
 
 
 def timeline(table: Table, outline: Outline, series: Series | None = None) -> pl.DataFrame:
@@ -67,42 +65,8 @@ def timeline(table: Table, outline: Outline, series: Series | None = None) -> pl
     return rows
 
 
-def _is_constant(cells: pl.Series, people: pl.Series) -> bool:
-    pairs = pl.DataFrame({"cell": cells, PATIENT: people})
-    patients = people.n_unique()
-    return pairs.n_unique() - patients <= 0.01 * min(patients, len(cells) - patients)
-
-
-def _common(cells: pl.Series, people: pl.Series) -> tuple[str, ...]:
-    pairs = pl.DataFrame({"cell": cells, PATIENT: people}).drop_nulls()
+def _common(table: Table, name: str) -> tuple[str, ...]:
+    pairs = pl.DataFrame({"cell": table.frame[name], PATIENT: table.patients}).drop_nulls()
     counts = pairs.group_by("cell").agg(pl.len(), pl.col(PATIENT).n_unique())
     shared = counts.filter(pl.col(PATIENT) >= 2 * MIN_PATIENTS)
     return tuple(shared.sort("len", "cell", descending=True)["cell"].head(_MOST_LEVELS))
-
-
-def _time_column(table: Table, measured: list[str]) -> str | None:
-    def rank(name: str) -> tuple[bool, bool, bool]:
-        numbers, kind = table.values[name].numbers, table.schema.columns[name]
-        steps = np.diff(numbers)[np.diff(table.patients) == 0]  # type: ignore[arg-type]
-        rises = bool((steps > 0).any() and (steps < 0).sum() <= 0.02 * len(steps))
-        is_date = getattr(kind, "scale", "") != "number"
-        filled = bool(np.isnan(numbers).mean() < 0.1)
-        return filled and (is_date or rises or Header.of(name).ends(_TIME_WORDS)), is_date, rises
-
-    best = max(measured, key=rank, default=None)
-    return best if best and rank(best)[0] else None
-
-
-def _series(
-    table: Table, name: str, labels: tuple[tuple[str, tuple[str, ...]], ...]
-) -> list[Series]:
-    """One for each test, where some label explains much of the column's spread."""
-    ranks = pl.Series("rank", table.values[name].numbers, nan_to_null=True).rank()
-    for column, levels in labels:
-        rows = pl.DataFrame({"test": table.frame[column], "rank": ranks}).drop_nulls()
-        between, whole = rows.select(
-            pl.col("rank").mean().over("test").var().alias("between"), pl.col("rank").var()
-        ).row(0)
-        if len(levels) > 1 and whole and between > _SPREAD_BETWEEN_TESTS * whole:
-            return [Series(name, (column, level)) for level in levels]
-    return [Series(name)]
