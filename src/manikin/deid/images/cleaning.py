@@ -19,7 +19,7 @@ from manikin.deid.spans import Known
 _MOST_LOOKS = 4
 
 
-@quietly()
+@quietly
 def header_identifiers(data: bytes) -> tuple[str, tuple[Known, ...]]:
     """The patient's number and other identifiers. A bad file has none, and is withheld later."""
     try:
@@ -30,7 +30,7 @@ def header_identifiers(data: bytes) -> tuple[str, tuple[Known, ...]]:
     return "", ()
 
 
-@quietly()
+@quietly
 def clean_image(data: bytes, context: ImageContext) -> CleanedImage:
     ocr.load()
     generators = [load_generator(path) for path in (SHIPPED, context.pregan) if path]

@@ -54,7 +54,7 @@ def _read_boxes(path: Path) -> dict[str, list[_Box]]:
         raise ManikinError(f"{path} is not a list of boxes. Write it as {example}.") from None
 
 
-@quietly()
+@quietly
 def _labelled(path: Path, boxes: list[_Box], place: str) -> Labelled:
     try:
         data = path.read_bytes()
