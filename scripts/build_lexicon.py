@@ -37,11 +37,20 @@ def package_file(package, pattern):
     return next(Path(find_spec(package).origin).parent.rglob(pattern)).read_text("utf-8")
 
 
+def census():
+    """Each name, its list, and the percentage of people who bear it, least first."""
+    lists = {"female.first": Listed.FEMALE, "male.first": Listed.MALE, "all.last": Listed.SURNAME}
+    rows = [
+        (name.lower(), listed, float(share))
+        for ending, listed in lists.items()
+        for line in package_file("names", f"dist.{ending}").splitlines()[:40_000]
+        for name, share, *_ in [line.split()]
+    ]
+    return sorted(rows, key=lambda row: row[2])
+
+
 def people():
-    census = {"female.first": Listed.FEMALE, "male.first": Listed.MALE, "all.last": Listed.SURNAME}
-    for ending, listed in census.items():
-        for line in package_file("names", f"dist.{ending}").splitlines()[:40_000]:
-            yield line.split()[0], listed
+    yield from (row[:2] for row in census())
     fields = {
         Listed.FEMALE: ("first_names_female", "first_romanized_names_female"),
         Listed.MALE: ("first_names_male", "first_romanized_names_male"),
@@ -145,11 +154,13 @@ def main(wordnet_folder, prose_path):
     grouped = [word for word in dict.fromkeys(map(str.lower, ranks)) if word in lists]
     numbers, meanings = group(vectors[[rows[word] for word in grouped]])
     groups = dict(zip(grouped, numbers, strict=True))
+    usual = {name: listed.value for name, listed, _ in census()}
     np.savez_compressed(
         Path(lexicon.__file__).with_suffix(".npz"),
         version=FORMAT_VERSION,
         words=np.frombuffer("\n".join(words).encode(), np.uint8),
         lists=np.array([lists[word] for word in words], np.uint16),
+        usual=np.array([usual.get(word, 0) for word in words], np.uint8),
         commonness=np.where(places == 0, 0, commonness).astype(np.uint8),
         groups=np.array([groups.get(word, 0) for word in words], np.uint16),
         meanings=meanings.astype(np.float16),

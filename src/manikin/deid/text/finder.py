@@ -34,9 +34,6 @@ class Finder:
         return self.find_all([text], [known])[0]
 
 
-find_spans = Finder().find
-
-
 def certain_spans(text: str, known: Sequence[Known] = ()) -> list[Span]:
     """Those that need no model."""
     return merged([*ruled_spans(text), *known_spans(text, known)])

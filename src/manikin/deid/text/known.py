@@ -18,6 +18,11 @@ _EPONYMOUS = re.compile(
     r"|sarcoma|fracture|o?esophagus|procedure|man(?:oe|e)uv|reflex|cyst|thyroiditis)",
     re.IGNORECASE,
 )
+_AFTER_A_NAME = re.compile(r"(?i)['\u2019]s\b| (?:is|was|has|had|says|said|reports|[a-z]+[^e]ed)\b")
+_AFTER_A_VERB = re.compile(
+    r" (?:I|you|be|need|review|see|continue|start|stop|follow|call|check|order|refer|return"
+    r"|take|use|try|repeat|discuss|consider|monitor|arrange|obtain|resume)\b"
+)
 _SHORTEST = 4  # characters of a value: patient 12 is not every 12 in the note
 _SHORTEST_MISSPELT = 5
 # From this commonness up, a word such as "will" or "day" is a name only where it looks like one.
@@ -111,7 +116,7 @@ def _is_name(hit: re.Match[str], caseless: bool) -> bool:
     if not lexicon.is_ordinary(hit[0]):
         return True
     everyday = lexicon.commonness[lexicon.row(hit[0]), 0] >= _EVERYDAY
-    if caseless or hit[0].islower():
-        return caseless and not everyday
-    before = hit.string[max(hit.start() - 2, 0) : hit.start()].strip(" ")
-    return not everyday or before[-1:] not in ".\n"
+    if hit[0].istitle():
+        return not (everyday and _AFTER_A_VERB.match(hit.string, hit.end()))
+    acts = _AFTER_A_NAME.match(hit.string, hit.end()) is not None
+    return acts if everyday else caseless or hit[0].isupper()

@@ -35,6 +35,7 @@ class Listed(IntFlag):
 class Lexicon:
     rows: dict[str, int]
     lists: Integers
+    usual: Integers  # the list of names on which the US census has it most often, or 0
     # In lower case and with a capital: from 0, never seen, to 255, on a logarithmic scale.
     commonness: Integers
     groups: Integers  # rows of `meanings`; 0 where there is none
@@ -77,6 +78,7 @@ def load_lexicon() -> Lexicon:
     return Lexicon(
         dict(zip(words, range(len(words)), strict=True)),
         arrays["lists"],
+        arrays["usual"],
         arrays["commonness"].T,
         arrays["groups"],
         arrays["meanings"].astype(np.float32),

@@ -16,8 +16,12 @@ _UNIT = (
     r"|months?|years?|times|tab(?:let)?s?|patients|people|dollars|pounds|lbs?|ounces)\b|/[a-zµ])"
 )
 _END = rf"(?![a-z\d]|[.,:/]\d|{_UNIT})"
-_CODE = r"(?:[a-z]{1,5}[-/#.]){0,2}[a-z]{0,8}\d[a-z\d]*(?:[-/._][a-z\d]*\d[a-z\d]*|-[a-z]{1,3}\b)*"
+_CODE = (
+    r"(?=[\w/-]{3})(?:[a-z]{1,5}[-/#.]){0,2}[a-z]{0,8}\d[a-z\d]*+"
+    r"(?:[-/._][a-z]*+\d[a-z\d]*+|-[a-z]{1,3}\b)*(?: \d{3,4}\b)*"
+)
 _NUMBERED = r"(?:number|num|nbr|no|id|identifier|code|#)"
+_GAP = rf"(?: ?{_NUMBERED})?(?![a-z])(?: is\b| was\b|[ \t:#.=(-]){{0,5}}"
 _CUE = (
     r"(?:mrn|ssn|nhs|chi|npi|dea|gmc|nmc|nino|hicn|mbi|urn|csn|fin|vin|iban|imei|id|identifier"
     r"|acct|accession|passport|licen[cs]e|plate|medicare|medicaid|bleep|pager|ext|extension|s/n"
@@ -26,7 +30,13 @@ _CUE = (
     rf"|certificate|registration|card|lab|file|mr|ss|device|badge)\.? ?{_NUMBERED})"
 )
 _OLD = r"(?:9\d|1[01]\d|ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?)"
-_STREETS = "street|road|avenue|lane|boulevard|crescent|terrace|parkway|highway|ave|blvd|rd"
+_STREET = (
+    r"(?:(?!the |a |on |in |of )[a-z']+ ){1,2}"
+    r"(?:street|road|avenue|lane|boulevard|crescent|terrace|parkway|highway|ave|blvd|rd)\b"
+)
+_RECORD = re.compile(
+    rf"\b(?:mrn|nhs|chi|(?:patient|hospital|record) ?{_NUMBERED}){_GAP}({_CODE})", re.IGNORECASE
+)
 _STATE_ZIP = re.compile(r", [A-Z]{2},? (\d{5}(?:-\d{4})?)\b")
 
 # Every form holds a digit or one of a few other signs, so only the text near those is searched.
@@ -48,19 +58,21 @@ _FORMS: tuple[tuple[Sort, str], ...] = (
     ("phone", rf"(?<!\d-)\d{{3}}-(?!\d\d[05]0)\d{{4}}(?!-\w){_END}"),
     ("number", r"\d{3}[- ]\d\d[- ]\d{4}\b(?!-\w)|[a-z]{2} \d\d \d\d \d\d [a-d]\b"),
     ("postcode", r"[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|hr|wk|yr)[abd-hjlnp-uw-z]{2}\b"),
-    ("postcode", r"(?:zip|post|postal) ?(?:code)?(?: is|:)? (?P<value>\d{5}(?:-\d{4})?|[a-z]{1,2}\d\w{0,4})\b"),
-    ("age", rf"(?P<value>{_OLD})[- ]?(?:(?:years?|yrs?|y)[- ](?:old|of age)|y[./]?o[mf]?\b|yrs?\b)"),
+    ("postcode", r"(?:zip|post|postal) ?(?:code)?(?: is|:)? "
+                 r"(?P<value>\d{5}(?:-\d{4})?|[a-z]{1,2}\d\w{0,4})\b"),
+    ("age", rf"(?P<value>{_OLD})[- ]?(?:(?:years?|y)[- ](?:old|of age)|y[./]?o[mf]?\b|yrs?\b)"),
     ("age", r"(?:^|(?<=\n)|an? |pt )(?P<value>9\d|10\d) ?[mf]\b(?! (?:fever|temp))"),
-    ("age", rf"(?:aged?|(?:she|he|patient|who) (?:is|was)|turn(?:ed|s|ing))(?: of|:| is)? (?P<value>{_OLD}){_END}"),
+    ("age", r"(?:aged?|(?:she|he|patient|who) (?:is|was)|turn(?:ed|s|ing))(?: of|:| is)? "
+            rf"(?P<value>{_OLD})(?:(?= years?\b)|{_END})"),
     ("age", rf"(?P<value>{_OLD}(?:th|st|nd|rd)) birthday"),
-    ("number", rf"{_CUE}(?: ?{_NUMBERED})?\b(?: is\b| was\b|[ \t:#.=(-]){{0,5}}(?P<value>(?=[\w/-]{{3}}){_CODE}(?: \d{{3,4}}\b)*)(?![a-z\d]|{_UNIT})"),
-    ("address", rf"\d{{1,5}}[a-z]?,? (?!{_UNIT})(?:(?!the |a |on |in |of )[a-z']+ ){{1,2}}(?:{_STREETS})\b"),
+    ("number", rf"{_CUE}{_GAP}(?P<value>{_CODE})(?![a-z\d]|{_UNIT})"),
+    ("address", rf"\d{{1,5}}[a-z]?,? (?!{_UNIT}){_STREET}"),
 )  # fmt: skip
 _PATTERNS = [(sort, re.compile(rf"(?<![a-z\d])(?:{form})")) for sort, form in _FORMS]
 _SIGN = re.compile(r"[\d@]|://|www\.|\.(?:com|org|net|edu|gov|uk)|ninety")
 _NEAR = 48  # characters on either side of a sign
 
-_RUN = re.compile(r"(?<![a-z\d])(?:[a-z]{1,4}-)?(?:[a-z]*\d[a-z\d]*)(?:[-_][a-z]*\d[a-z\d]*)*")
+_RUN = re.compile(r"(?<![a-z\d])(?:[a-z]{1,4}-)?[a-z]*+\d[a-z\d]*+(?:[-_][a-z]*+\d[a-z\d]*+)*")
 _SPACED = re.compile(r"(?<![\d.])\d{3,6}(?: \d{3,6}){2,4}(?![\d])")
 _QUANTITY = re.compile(
     rf"\d+(?:-\d+)?(?:{_UNIT}|\.\d)|\d+000\b|(?:19|20)\d\d-(?:19|20)?\d\d\b|\d\d+0-\d+0\b"
@@ -82,6 +94,11 @@ def ruled_spans(text: str) -> Iterator[Span]:
         yield from _long_numbers(small, start, end)
         for match in _STATE_ZIP.finditer(text, start, end):
             yield Span(*match.span(1), "postcode")
+
+
+def stated_record_number(text: str) -> str | None:
+    """The first number that the text itself gives as its patient's."""
+    return match[1] if (match := _RECORD.search(text)) else None
 
 
 def _stretches(text: str) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,114 @@
+"""Cleans each item, and writes it under its new name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+from msgspec import structs
+
+from manikin.deid.identity import Identity
+from manikin.deid.intake import Item
+from manikin.deid.pictures import ImageContext
+from manikin.deid.spans import Known
+from manikin.deid.tables.cleaning import TableCleaner
+from manikin.deid.tables.sheets import Sheet
+from manikin.deid.text.language import check_english
+from manikin.files.source import Storage, StoredColumn
+from manikin.files.text import write_text
+from manikin.files.writing import write_table
+from manikin.runtime.errors import ManikinError
+from manikin.schema.dataset import TableSchema
+from manikin.schema.kinds import Category, FreeText
+
+_KEEP_THEIR_TYPE = ("keep", "screen", "age", "birth year", "count of days", "date")
+
+
+@dataclass(frozen=True)
+class Releaser:
+    tables: TableCleaner
+    pregan: Path | None
+
+    def notes(self, items: Sequence[Item], release: Path) -> None:
+        """Many at once, since the tagger is quickest so."""
+        patients = self.tables.patients
+        notes = [(item, item.text, item.text.data.decode()) for item in items if item.text]
+        identities = [
+            patients.identity(i.patient, patients.mentioned(text)) for i, _, text in notes
+        ]
+        cleaned = self.tables.rewriter.clean([text for *_, text in notes], identities)
+        for (item, read, _), text in zip(notes, cleaned, strict=True):
+            write_text([text.encode()], place(release, item), read.encoding, read.byte_order_mark)
+
+    def records(self, item: Item, release: Path) -> None:
+        assert item.records is not None
+        for name, sheet in item.sheets.items():
+            cleaned = self.sheet(sheet)
+            item.records.put(
+                {c.name: c if name else c.gather(item.records.rows(c.name)) for c in cleaned}
+            )
+        write_text([item.records.text().encode()], place(release, item))
+
+    def sheet(self, sheet: Sheet) -> pl.DataFrame:
+        for name in sheet.columns_with("text"):
+            check_english(" ".join(sheet.frame[name].drop_nulls().head(500)), f"column {name!r}")
+        return self.tables.clean(sheet)
+
+    def image(self, item: Item, release: Path) -> None:
+        from manikin.deid.images.cleaning import clean_image
+
+        def identify(_: str, known: Sequence[Known]) -> Identity:
+            identity = self.tables.patients.identity(item.patient)
+            return replace(identity, known=tuple(dict.fromkeys(chain(known, identity.known))))
+
+        rewriter = self.tables.rewriter
+        context = ImageContext(identify, rewriter.finder.find, rewriter.name, self.pregan)
+        cleaned = clean_image(item.content(), context)
+        if cleaned.data is None:
+            raise ManikinError(cleaned.reason)
+        place(release, item).write_bytes(cleaned.data)
+        item.image = replace(cleaned, data=b"")
+        item.notes += cleaned.notes
+
+    def form_of(self, item: Item, cleaned: pl.DataFrame) -> tuple[Storage, TableSchema]:
+        """How the input stored its columns, less the values that a typed file keeps beside them."""
+        assert item.source is not None
+        sheet, storage = item.sheets[""], item.source.storage
+        kinds, columns = dict(sheet.kinds), {}
+        for cells in cleaned:
+            name, stored = cells.name, storage.columns.get(cells.name, StoredColumn())
+            action = sheet.labels[name].action
+            coarse = action == "date" and self.tables.patients.profile.dates != "shift"
+            if coarse or action not in _KEEP_THEIR_TYPE:
+                kinds[name] = Category() if coarse else FreeText()
+                stored = StoredColumn(path=stored.path, index=stored.index, label=stored.label)
+            if name in storage.columns:
+                columns[name] = self._without_named_labels(stored)
+        present = {
+            c.name: c.drop_nulls().unique().to_list()
+            for c in cleaned
+            if _lists_values(columns.get(c.name))
+        }
+        return structs.replace(storage, columns=columns).keeping(present), TableSchema(
+            columns=kinds
+        )
+
+    def _without_named_labels(self, stored: StoredColumn) -> StoredColumn:
+        """A statistics file may label the code 1 "Dr Roe"."""
+        texts = list(stored.value_labels.values())
+        named = self.tables.stray_spans(dict.fromkeys(texts, 1), is_code=False)
+        return structs.replace(stored, value_labels={}) if any(named.values()) else stored
+
+    def table(self, item: Item, cleaned: pl.DataFrame, release: Path) -> None:
+        write_table([cleaned], place(release, item), *self.form_of(item, cleaned))
+
+
+def _lists_values(stored: StoredColumn | None) -> bool:
+    return stored is not None and bool(stored.levels or stored.value_labels or stored.missing)
+
+
+def place(folder: Path, item: Item) -> Path:
+    path = folder / item.name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

@@ -1,0 +1,123 @@
+"""Finds the patient of every row, so that one patient has one identity in all tables."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from manikin.deid.key import plain_number
+from manikin.deid.patients import TELLING_LENGTH, Patients
+from manikin.deid.spans import Known
+from manikin.deid.tables.dates import days_of
+from manikin.deid.tables.labels import SOMEONE_ELSE, is_own_name
+from manikin.deid.tables.sheets import Sheet, header_words, mapped
+from manikin.runtime.errors import ManikinError
+from manikin.schema.linking.places import link_tables
+from manikin.schema.linking.tracing import trace_patients
+from manikin.schema.recognition.header import Header
+from manikin.schema.recognition.identifiers import PATIENT_KEY, RECORD_KEY
+
+_PERSONAL = ("NHS number", "social security number", "UK national number")
+
+
+def trace_owners(sheets: Mapping[str, Sheet], patient: str | None, patients: Patients) -> None:
+    """Sets each sheet's `owners`. A row that leads to nobody is left null."""
+    linked = _linked(sheets, patient) if len(sheets) > 1 else {}
+    _label_alike(list(sheets.values()))
+    by_header: dict[str, dict[str, str]] = {}
+    # The table that lists most of a patient's numbers ties them together, so it goes first.
+    for name, sheet in sorted(sheets.items(), key=lambda item: -len(_personal_numbers(item[1]))):
+        personal = _personal_numbers(sheet)
+        key = sheet.key or next(iter(personal), None)
+        keys = linked.get(name, sheet.frame[key] if key else _row_names(sheet))
+        theirs = by_header.get(header_words(keys.name), {})
+        sheet.owners = mapped(keys, lambda cell, theirs=theirs: _patient(cell, theirs, patients))  # type: ignore[misc]
+        for column in dict.fromkeys([*filter(None, [key]), *personal]):
+            pairs = pl.DataFrame([sheet.frame[column].alias("n"), sheet.owners.alias("patient")])
+            numbers = {
+                plain_number(n): owner
+                for n, owner in pairs.drop_nulls().unique(maintain_order=True).rows()
+            }
+            by_header[header_words(column)] = numbers | by_header.get(header_words(column), {})
+            patients.by_number = numbers | patients.by_number
+
+
+def _patient(cell: str, theirs: Mapping[str, str], patients: Patients) -> str:
+    number = plain_number(cell)
+    elsewhere = patients.by_number.get(number) if len(number) >= TELLING_LENGTH else None
+    return theirs.get(number) or elsewhere or number
+
+
+def _personal_numbers(sheet: Sheet) -> list[str]:
+    headers = {name: Header.of(name) for name in sheet.labels}
+    found = [
+        name
+        for name, label in sheet.labels.items()
+        if (label.what in _PERSONAL or headers[name].ends(PATIENT_KEY))
+        and label.sort == "number"
+        and not headers[name].has(SOMEONE_ELSE)
+    ]
+    own = [n for n in sheet.columns_with("pseudonym") if headers[n].reads(RECORD_KEY)]
+    return sorted(found, key=lambda name: sheet.frame[name].null_count()) or own[:1]
+
+
+def _row_names(sheet: Sheet) -> pl.Series:
+    """The patient's whole name, from however many columns hold its parts."""
+    names = [name for name, kind in sheet.kinds.items() if is_own_name(Header.of(name), kind)]
+    if not names:
+        return pl.repeat(None, len(sheet.frame), dtype=pl.String, eager=True)
+    whole = pl.concat_str(pl.selectors.by_name(names), separator=" ", ignore_nulls=True)
+    return sheet.frame.select(whole.replace("", None).alias("")).to_series()
+
+
+def _linked(sheets: Mapping[str, Sheet], patient: str | None) -> dict[str, pl.Series]:
+    """Follows the keys between tables, and has both ends of each replaced alike."""
+    frames = {name: sheet.frame for name, sheet in sheets.items()}
+    try:
+        links = link_tables(frames, {}, {}, patient)
+        traced = trace_patients(frames, links, mend=False)
+    except ManikinError:  # tables need not hang together
+        return {}
+    for name, place in links.places.items():
+        for relation in place.relations:
+            ends = [(name, c) for c in relation.columns] + [
+                (relation.parent, k) for k in relation.keys
+            ]
+            hidden = any(
+                sheets[table].labels[column].action == "pseudonym" for table, column in ends
+            )
+            if hidden or relation.parent in traced.patients:
+                for table, column in ends:
+                    sheets[table].pseudonymise(column, "it links tables")
+    for name, column in links.patients.items():
+        sheets[name].key = column
+    root = next(iter(links.patients.values()), "")
+    return {
+        name: traced.frames[name][column].alias(links.patients.get(name, root))
+        for name, column in traced.patients.items()
+    }
+
+
+def _label_alike(sheets: Sequence[Sheet]) -> None:
+    """A small table may not show that a column holds record numbers, where a larger one does."""
+    keys = {header_words(name) for sheet in sheets for name in sheet.columns_with("pseudonym")}
+    for sheet in sheets:
+        for name in sheet.labels:
+            if header_words(name) in keys or name == sheet.key:
+                sheet.pseudonymise(name, "it holds record numbers")
+
+
+def learn_identifiers(sheet: Sheet, patients: Patients) -> None:
+    """So that they can be looked for in the patient's notes and images."""
+    owners = sheet.owners.alias("patient")
+    for name, label in sheet.labels.items():
+        if label.sort is None:
+            continue
+        cells = sheet.frame[name]
+        if label.sort == "date":
+            cells = days_of(cells, sheet.kinds[name]).floor().cast(pl.Date).cast(pl.String)
+        pairs = pl.DataFrame([owners, cells.alias("value")]).drop_nulls()
+        for patient, value in pairs.unique(maintain_order=True).iter_rows():
+            patients.learn(patient, [Known(label.sort, value)])
+    names = pl.DataFrame([owners, _row_names(sheet).alias("name")]).drop_nulls().unique()
+    for patient, name in names.iter_rows():
+        patients.call(patient, name)
