@@ -9,7 +9,8 @@ import numpy as np
 import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset, FileMetaDataset
-from pydicom.pixels import apply_color_lut, convert_color_space, pack_bits
+from pydicom.pixels.processing import apply_color_lut, convert_color_space
+from pydicom.pixels.utils import pack_bits
 
 from manikin.deid.images import headers
 from manikin.deid.images.decoding import decode, stays_ybr

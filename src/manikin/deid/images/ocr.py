@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from manikin.deid.images.views import by_tiles
 from manikin.runtime.arrays import Floats
@@ -57,7 +58,7 @@ def load() -> None:
     _alphabet()
 
 
-def _run(job: str, view: Floats) -> Floats:
+def _run(job: str, view: NDArray[Any]) -> Floats:
     planes = np.broadcast_to(np.atleast_3d(view), (*view.shape[:2], 3)).transpose(2, 0, 1)
     return _network(job).run(None, {"x": np.ascontiguousarray(planes[None], np.float32)})[0][0]
 

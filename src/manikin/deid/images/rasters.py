@@ -45,10 +45,12 @@ class RasterFile:
     def _display_settings(self) -> dict[str, Any]:
         """All that is kept beside the pixels. None of it is text."""
         image = self._image
-        settings = {
+        settings: dict[str, Any] = {
             name: image.info[name] for name in ("dpi", "transparency") if name in image.info
         }
-        if (turn := image.getexif().get(_ORIENTATION)) in range(2, 9):  # or left would become right
+        if (turn := image.getexif().get(_ORIENTATION, 1)) in range(
+            2, 9
+        ):  # or left would become right
             settings["exif"] = Image.Exif()
             settings["exif"][_ORIENTATION] = int(turn)
         if isinstance(image, JpegImagePlugin.JpegImageFile):

@@ -63,7 +63,7 @@ class Region:
         right, bottom = (corners.max(axis=0) + 1).clip(0, shape[1::-1])
         inside = np.zeros((bottom - top, right - left), np.uint8)
         if inside.size:
-            cv2.fillConvexPoly(inside, corners - np.int32([left, top]), 1)
+            cv2.fillConvexPoly(inside, corners - np.array([left, top], np.int32), 1)
         return (slice(top, bottom), slice(left, right)), inside > 0
 
     def paint(self, canvas: NDArray[Any], value: Any = True) -> None:

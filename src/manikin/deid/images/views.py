@@ -27,7 +27,7 @@ def evened(picture: Floats) -> Floats:
     detail = picture - _around(picture)
     size = np.abs(detail)
     # Less than this is rounding, which would otherwise be drawn as boldly as text.
-    floor = np.float32(min(0.25, np.ptp(picture) / 1000) or 1)
+    floor = np.float32(min(0.25, float(np.ptp(picture)) / 1000) or 1)
     return np.tanh(detail / (3 * (_around(size.max(axis=2, keepdims=True)) + floor)))
 
 

@@ -12,8 +12,8 @@ def invent_background(random: np.random.Generator) -> Floats:
     """In shades from 0 to 255, grey more often than not."""
     channels = 3 if random.random() < 0.3 else 1
     picture = _warped(_shapes(random, channels), random)
-    picture = cv2.GaussianBlur(picture, (0, 0), np.exp(random.uniform(-1, 1.3)))
-    picture = np.atleast_3d(picture) + random.uniform(0, 0.15) * _clouds(random)
+    blurred = cv2.GaussianBlur(picture, (0, 0), np.exp(random.uniform(-1, 1.3)))
+    picture = np.atleast_3d(blurred) + random.uniform(0, 0.15) * _clouds(random)
     if random.random() < 0.3:  # fibres and folds
         picture += random.uniform(-0.4, 0.4) * np.exp(
             -np.abs(_clouds(random)) * random.uniform(2, 9)
@@ -53,7 +53,9 @@ def _shapes(random: np.random.Generator, channels: int) -> Floats:
 def _warped(picture: Floats, random: np.random.Generator) -> Floats:
     places = np.mgrid[:_SIDE, :_SIDE].astype(np.float32)
     down, across = (axis + random.uniform(0, 9) * _clouds(random, 2.4)[..., 0] for axis in places)
-    return cv2.remap(picture, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return np.asarray(
+        cv2.remap(picture, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    )
 
 
 def _clouds(random: np.random.Generator, smoothness: float | None = None) -> Floats:
@@ -65,7 +67,7 @@ def _clouds(random: np.random.Generator, smoothness: float | None = None) -> Flo
 def _grain(random: np.random.Generator) -> Floats:
     across, down = np.exp(random.uniform(-1.2, 0.9, 2))
     noise = random.standard_normal((_SIDE, _SIDE), np.float32)
-    return _standard(cv2.GaussianBlur(noise, (0, 0), across, sigmaY=down))
+    return _standard(np.asarray(cv2.GaussianBlur(noise, (0, 0), across, sigmaY=down)))
 
 
 def _standard(field: Floats) -> Floats:

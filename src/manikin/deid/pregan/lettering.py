@@ -87,7 +87,7 @@ def random_lettering(
     angle = random.choice(
         [0, 90, 180, 270, random.uniform(-45, 45)], p=[0.76, 0.07, 0.02, 0.07, 0.08]
     )
-    font = fonts[random.integers(len(fonts))] if fonts else None
+    font = fonts[random.choice(len(fonts))] if fonts else None
     smooth = random.random() < 0.75
     return letter(invent_line(random), font, size, angle=angle, smooth=smooth), size, angle
 

@@ -42,16 +42,14 @@ def gather(sources: Sources, steps: int, seed: int) -> tuple[Material, Material]
     """For training and for testing. A short training needs, and gets, less invented material."""
     random = stream(seed, "material")
     fonts = find_fonts(sources.fonts)
-    pictures = _split(
-        *(folder and read_images(folder) for folder in (sources.images, sources.test_images)),
-        "images",
-        random,
+    images, test_images = (
+        read_images(f) if f else None for f in (sources.images, sources.test_images)
     )
-    written = _split(
-        *(path and notes.read_notes(path) for path in (sources.notes, sources.test_notes)),
-        "notes",
-        random,
+    texts, test_texts = (
+        notes.read_notes(f) if f else None for f in (sources.notes, sources.test_notes)
     )
+    pictures = _split(images, test_images, "images", random)
+    written = _split(texts, test_texts, "notes", random)
     faces = _split(fonts, None, "fonts", random) if len(fonts) > 1 else (fonts, fonts)
     training, testing = (
         Material(

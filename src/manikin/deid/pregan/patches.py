@@ -26,11 +26,11 @@ class Patches:
     lines: Sequence[Lettering]  # invented identifiers to add, if any
 
     def draw(self, random: np.random.Generator) -> Labelled:
-        picture, mask = _crop(self.pictures[random.integers(len(self.pictures))], random)
+        picture, mask = _crop(self.pictures[random.choice(len(self.pictures))], random)
         if not self.lines:
             return Labelled(picture, mask)
         if not mask.any():  # turning real text would teach little
-            picture = np.rot90(picture, random.integers(4))
+            picture = np.rot90(picture, random.choice(4))
         # Shades from 0 to 1, whatever the bit depth, and seldom all of that range.
         span = random.uniform(0.15, 1)
         picture = np.ascontiguousarray((stretched(picture) + 1) * (span / 2))
@@ -39,7 +39,7 @@ class Patches:
             picture = np.repeat(picture, 3 // picture.shape[2], axis=2)
         below = None
         for _ in range(random.choice([0, 1, 3, 5, 7])):
-            line = self.lines[random.integers(len(self.lines))]
+            line = self.lines[random.choice(len(self.lines))]
             extent = np.array(line.ink.shape)
             anywhere = random.integers(-extent // 2, SIDE - extent // 2)
             corner = anywhere if below is None or random.random() < 0.7 else below
@@ -86,7 +86,7 @@ def _add(line: Lettering, corner: Integers, onto: Labelled, random: np.random.Ge
 
 def _degraded(picture: Floats, random: np.random.Generator) -> Floats:
     if random.random() < 0.15:
-        picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.4, 1))
+        picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), random.uniform(0.4, 1)))
     shades = np.rint(picture.clip(0, 1) * 255).astype(np.uint8)
     if random.random() < 0.2:
         _, packed = cv2.imencode(

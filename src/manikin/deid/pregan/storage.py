@@ -31,7 +31,7 @@ def load_generator(path: Path) -> MaskGenerator:
     if stored.pregan_version > VERSION:
         raise ManikinError(f"{path} is from a newer Manikin. Upgrade Manikin.")
     forms = {name: (array.shape, array.dtype) for name, array in stored.weights.items()}
-    if forms != {name: (shape, np.uint16) for name, shape in SHAPES.items()}:
+    if forms != {name: (shape, np.dtype(np.uint16)) for name, shape in SHAPES.items()}:
         raise ManikinError(f"{path} is no PrEGAN model. Make one with `manikin pregan`.")
     return MaskGenerator(
         {name: bits.view(np.float16).astype(np.float32) for name, bits in stored.weights.items()}
