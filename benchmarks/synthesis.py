@@ -44,10 +44,11 @@ def python_with(peer):
 
 def commands(tool, seed):
     """Gives functions that run the tool's fit and its sample."""
-    if tool == "manikin":
+    if tool.startswith("manikin"):
         flags = ["--seed", seed, "--force", "-o"]
+        method = ["--method", tool.split(":")[1]] if ":" in tool else []
         return (
-            lambda table, model: run(MANIKIN, "fit", table, *flags, model),
+            lambda table, model: run(MANIKIN, "fit", table, *method, *flags, model),
             lambda model, path, rows: run(MANIKIN, "sample", model, "--rows", rows, *flags, path),
         )
     if tool in SDV:
@@ -89,7 +90,7 @@ def measure(table, arguments):
         folder, output = Path(scratch), Path(scratch) / "synthetic.csv"
         rows = halve(table, folder, arguments.scorer)
         for tool in arguments.tools.split(","):
-            for seed in range(1, 1 + (arguments.seeds if tool == "manikin" else 1)):
+            for seed in range(1, 1 + (arguments.seeds if tool.startswith("manikin") else 1)):
                 fit, sample = commands(tool, seed)
                 fitted = fit(folder / "train.csv", folder / tool)
                 sample(folder / tool, output, rows)
@@ -119,7 +120,9 @@ def summarise(results):
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--tools", default="manikin,cart,argn,copula", help="also ctgan and tvae")
+    parser.add_argument(
+        "--tools", default="manikin,cart,argn,copula", help="also ctgan, tvae and manikin:METHOD"
+    )
     parser.add_argument("--seeds", type=int, default=3, help="for Manikin")
     parser.add_argument("--rows", type=int, default=300_000, help="for timing the sample")
     parser.add_argument("--target", action="append", default=[])

@@ -1,5 +1,6 @@
 """`inspect` and `fit`."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 from manikin.api.auditing import as_names
 from manikin.evaluation.comparison import Roles
 from manikin.evaluation.policy import DEFAULT_PURPOSE
-from manikin.runtime.randomness import choose_seed
 from manikin.schema.dataset import TableSchema
 from manikin.studies.choosing import Choice
 from manikin.studies.fit import run_fit
 from manikin.studies.inputs import open_input
 from manikin.studies.inspection import Inspection, describe
+from manikin.studies.training import collapse_notes
 from manikin.synthesis.model import Model
 
 
@@ -24,6 +25,7 @@ def fit(
     epsilon: float | None = None,
     delta: float | None = None,
     seed: int | None = None,
+    continue_from: Model | str | PathLike[str] | None = None,
     purpose: str = DEFAULT_PURPOSE,
     target: str | None = None,
     protected: str | Sequence[str] = (),
@@ -35,18 +37,25 @@ def fit(
     encoding: str | None = None,
     code_prefix: int | None = None,
 ) -> Model:
-    """Learn from every row of `data`: a path, or a Polars or pandas frame."""
+    """Learn from every row of `data`: a path, or a Polars or pandas frame.
+
+    With `continue_from`, a neural model or its file, a copy of that model goes on learning.
+    """
     roles = Roles(target, protected=as_names(protected), explained_by=as_names(explained_by))
     reading = {"sheet": sheet, "dictionary": dictionary, "encoding": encoding}
     choice = Choice(
         method, options or {}, epsilon=epsilon, delta=delta, purpose=purpose, roles=roles
     )
-    return run_fit(
+    model, _ = run_fit(
         data,
         choice,
-        choose_seed(seed),
+        seed,
         {"schema": schema, "patient": patient, "code_prefix": code_prefix, **reading},
-    )[0]
+        start=continue_from,
+    )
+    for note in collapse_notes(model):
+        warnings.warn(note, stacklevel=2)
+    return model
 
 
 def inspect(

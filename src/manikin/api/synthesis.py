@@ -66,6 +66,7 @@ def synthesize(
         policy=load_policy(str(policy)),
         purpose=purpose,
         seed=choose_seed(seed),
+        any_seed=seed is None,
         roles=roles,
         rows=rows,
         origin=origin,

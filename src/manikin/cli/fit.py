@@ -14,6 +14,13 @@ from manikin.cli import options as flags
 @click.argument("source", metavar="INPUT", type=flags.EXISTING_PLACE)
 @flags.output("MODEL", "The model file to write.")
 @flags.method
+@click.option(
+    "--continue",
+    "start",
+    type=flags.EXISTING_PATH,
+    metavar="MODEL",
+    help="A neural model that goes on learning, from the new rows in INPUT.",
+)
 @flags.budget
 @flags.seed
 @flags.purpose
@@ -25,6 +32,7 @@ def command(
     force: bool,
     method: str | None,
     options: dict[str, str],
+    start: Path | None,
     epsilon: float | None,
     delta: float | None,
     seed: int | None,
@@ -44,16 +52,17 @@ def command(
     """
     from manikin.evaluation.comparison import Roles
     from manikin.runtime.atomic import check_output_file
-    from manikin.runtime.randomness import choose_seed
     from manikin.studies.choosing import Choice
     from manikin.studies.fit import is_schema_file, run_fit
     from manikin.studies.inputs import files_read
     from manikin.studies.private import ledger_lines
+    from manikin.studies.training import collapse_notes
 
     roles = Roles(target, protected=protected, explained_by=explained_by)
     choice = Choice(method, options, epsilon=epsilon, delta=delta, purpose=purpose, roles=roles)
-    check_output_file(output, force=force, inputs=[*files_read(source, reading), *choice.files])
-    model, notes = run_fit(source, choice, choose_seed(seed), reading, _import_lightgbm_alone)
+    inputs = [*files_read(source, reading), *choice.files, *filter(None, [start])]
+    check_output_file(output, force=force, inputs=inputs)
+    model, notes = run_fit(source, choice, seed, reading, _import_lightgbm_alone, start)
     model.save(output)
     schemas = [form.written().schema for form in model.body.forms().values()]
     columns, rules = (
@@ -63,7 +72,7 @@ def command(
     origin = "the schema" if is_schema_file(source) else f"{model.rows:,} patients"
     click.echo(f"Learned from {origin} (columns: {columns}, rules: {rules}).")
     guarantee = ledger_lines(model.ledger) if model.ledger else []
-    for sentence in (*guarantee, *notes, *model.protections()):
+    for sentence in (*guarantee, *notes, *model.protections(), *collapse_notes(model)):
         click.echo(f"  {sentence}")
     click.echo(f"Saved {output}. Draw rows from it with `manikin sample`.")
 

@@ -14,12 +14,14 @@ from manikin.files.source import Storage
 from manikin.generators.ladder import check_savable
 from manikin.generators.registry import make_generator
 from manikin.runtime.errors import ManikinError
-from manikin.runtime.randomness import stream
+from manikin.runtime.randomness import choose_seed, stream
 from manikin.schema.dataset import Table, TableSchema
 from manikin.schema.stand_in import guessed_columns, stand_in
 from manikin.schema.toml import read_schema
 from manikin.studies.choosing import Choice
+from manikin.studies.continuing import run_continued
 from manikin.studies.inputs import open_input
+from manikin.studies.training import lasting_seed
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
 from manikin.synthesis.table_fitting import fit_table, learn_inventors
@@ -30,15 +32,18 @@ _USUAL_ROWS = 1000  # of a model that never saw any
 def run_fit(
     data: Any,
     choice: Choice,
-    seed: int,
+    seed: int | None,
     reading: Mapping[str, Any],
     on_method: Callable[[str], None] = lambda _: None,
+    start: Model | str | PathLike[str] | None = None,
 ) -> tuple[Model, tuple[str, ...]]:
     """The model, and notes on how the data was read. `reading` is for `open_input`."""
     check_savable(choice.method)
     check_purpose(choice.purpose)
+    if start is not None:
+        return run_continued(data, start, choice, seed, reading)
     if is_schema_file(data):
-        return fit_schema(Path(data), choice, seed), ()
+        return fit_schema(Path(data), choice, choose_seed(seed)), ()
     opened = open_input(data, **reading, method=choice.fixed, named=choice.roles.columns)
     if choice.roles != Roles():
         from manikin.studies.roles import check_roles  # it loads the whole audit
@@ -46,7 +51,8 @@ def run_fit(
         check_roles(choice.roles, opened.dataset)
     generator = choice.generator(opened.dataset)
     on_method(generator.name)
-    model = fit_model(opened.dataset, generator, opened.storages, seed)
+    with lasting_seed(seed, opened.dataset, generator) as seed:
+        model = fit_model(opened.dataset, generator, opened.storages, seed)
     model.inputs.extend([*opened.files, *choice.files])
     return model, opened.notes
 

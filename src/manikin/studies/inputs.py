@@ -67,13 +67,14 @@ def read_source(
     return read_table(Path(data), sheet=sheet, dictionary=beside, encoding=encoding)
 
 
-def read_like(data: Any, real: TableSchema, what: str, encoding: str | None = None) -> Source:
+def read_like(
+    data: Any, real: TableSchema, what: str, encoding: str | None = None, **reading: Any
+) -> Source:
     """A table that is to be compared with the real one, so with its codes packed as those are."""
+    read = partial(read_source, data, encoding=encoding, **reading)
     if not code_sets(real):
-        return read_source(data, encoding=encoding)
-    return pack_like(
-        read_cells(data, encoding, lambda: read_source(data, encoding=encoding)), real, what
-    )
+        return read()
+    return pack_like(read_cells(data, encoding, read), real, what)
 
 
 def open_input(

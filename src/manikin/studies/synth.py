@@ -35,6 +35,7 @@ from manikin.studies.private import on_the_ledger
 from manikin.studies.release_files import read_back, write_release
 from manikin.studies.roles import check_roles
 from manikin.studies.synth_splits import AuditFits
+from manikin.studies.training import lasting_seed, with_training
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
 from manikin.synthesis.notes.template import Template
@@ -46,6 +47,7 @@ class Plan:
     policy: Policy
     purpose: str
     seed: int
+    any_seed: bool = False  # whether the user left it to chance
     roles: Roles = field(default_factory=Roles)
     rows: int | None = None
     origin: str = ""
@@ -118,6 +120,18 @@ def run_synth(
         raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
     opened, inputs = open_checked(data, reading, plan.choice, plan.roles, folder, force)
     generator = plan.choice.generator(opened.dataset)
+    with lasting_seed(None if plan.any_seed else plan.seed, opened.dataset, generator) as seed:
+        return _synthesize(opened, inputs, generator, replace(plan, seed=seed), folder, pdf)
+
+
+def _synthesize(
+    opened: Input,
+    inputs: tuple[Path, ...],
+    generator: AnyGenerator,
+    plan: Plan,
+    folder: Path | None,
+    pdf: bool,
+) -> Synthesis:
     model = fit_model(opened.dataset, generator, opened.storages, plan.seed)
     model.inputs.extend(inputs)
     if folder is None:
@@ -192,7 +206,7 @@ def _audit(
     if file is not None and file.is_file():
         about |= {"Synthetic table": file.name, "Synthetic SHA-256": file_hash(file)}
     about["notes"] = [*opened.notes, *repeats, *model.protections()]
-    summary = linked.described(summarise(audited[0], judgement, about))
+    summary = with_training(linked.described(summarise(audited[0], judgement, about)), model)
     summary = structs.replace(summary, subject=_subject(final, splits, count))
     if model.ledger:
         summary = on_the_ledger(summary, model.ledger, count if splits else 0)
