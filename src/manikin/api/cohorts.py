@@ -97,7 +97,7 @@ def run_protocol(
 ) -> "Protocol":
     """Build, review, rebalance, grow and study. The result has `.data` and `.findings`.
 
-    The seed is fixed by default, so that a run with `ratings` makes the rows that were rated.
+    The method is cart unless one is named. The seed is fixed by default, so that a run with `ratings` makes the rows that were rated.
     """
     from manikin.cohort.features import checked_condition
     from manikin.cohort.ratings import read_ratings
@@ -107,7 +107,7 @@ def run_protocol(
     opened, paths = load_profile(profile), _paths(ratings)
     small_class = rebalance or opened.settings.get("rebalance", "none")
     steps = Steps(
-        generator=make_generator(method or "boosted", options or {}),
+        generator=make_generator(method or "cart", options or {}),
         small_class=None
         if small_class == "none"
         else checked_condition(small_class, opened.features),

@@ -40,7 +40,8 @@ def _as_sizes(_: click.Context, __: click.Parameter, text: str) -> list[int]:
 )
 @click.option("--seed", default=0, metavar="N", help="Default: 0, so that a run can be repeated.")
 def command(**settings: Any) -> int:
-    """Run the protocol of Sliman et al. on PROFILE, a file or a built-in name.
+    """Run the protocol of Sliman et al. on PROFILE, a file or a built-in name. The method is
+    cart unless you name another; the paper's is medwgan.
 
     Reviews that have no ratings are marked as not done. Send out the pages in DIR/review, one step
     at a time, and run it again with --ratings. The exit status is 1 when a check fails.

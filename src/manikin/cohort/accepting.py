@@ -41,7 +41,7 @@ def decide(frame: pl.DataFrame, raters: Sequence[Ratings], profile: Profile | No
         frame[name].clone().scatter(sorted(own), [own[row] for row in sorted(own)])
         for name, own in changes.items()
     )
-    for row in np.flatnonzero(~_allowed(frame, profile)) if profile else ():
+    for row in np.flatnonzero(~_allowed(frame, profile)).tolist() if profile else ():
         fates[row] = fates[row] if fates[row] == POOR else IMPOSSIBLE
     return Decisions(frame, fates)
 

@@ -178,8 +178,9 @@ def best_guesses(
     profile: Profile, distribution: list[Conditional], codes: Mapping[str, Integers]
 ) -> Integers:
     """Each patient's likeliest diagnosis, by Bayes' rule. No classifier does better."""
+    scores = np.zeros((len(profile.shares), len(codes[profile.column])))
     with np.errstate(divide="ignore"):
-        scores = np.log(profile.shares)[:, None] + sum(
-            np.log(one.chances[:, *(codes[name] for name in one.names[1:])]) for one in distribution
-        )
-    return scores.argmax(axis=0)
+        for one in distribution:
+            logs = np.moveaxis(np.log(one.chances), 0, -1)
+            scores += logs[tuple(codes[name] for name in one.names[1:])].T
+        return (scores + np.log(profile.shares)[:, None]).argmax(axis=0)

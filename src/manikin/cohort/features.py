@@ -20,7 +20,7 @@ _STRAIGHT_QUOTES = str.maketrans(dict.fromkeys("“”„", '"'))
 
 
 def read_features(entries: list[Entry], column: str) -> dict[str, Feature]:
-    features = {}
+    features: dict[str, Feature] = {}
     for name, entry in by_name(entries).items():
         with entry.reading("name"):
             if folded(name) in map(folded, (column, *SHARED_BY_FIGURES)):

@@ -22,7 +22,7 @@ def walk(
     first, last = np.array(pathway.starts, "datetime64[D]").astype(np.int64)
     starts = random.integers(first, last + 1, len(rows))
     states, days = np.zeros((2, len(rows)), np.int64)
-    events = []
+    events: list[pl.DataFrame] = []
     while len(rows):
         step = len(events) + 1
         if step > MAX_STEPS:

@@ -79,7 +79,7 @@ def spread_evenly(sizes: Integers, chances: Floats, random: np.random.Generator)
     ends = np.floor(
         sums / sums[:, -1:] * sizes[:, None] + random.random((len(sizes), 1)) * 0.999999
     )
-    return np.diff(ends.astype(np.int64), axis=1, prepend=0)
+    return np.diff(ends, axis=1, prepend=0).astype(np.int64)
 
 
 def _meet(

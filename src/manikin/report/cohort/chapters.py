@@ -74,7 +74,7 @@ def base_chapter(profile: Profile, base: pl.DataFrame, large: pl.DataFrame) -> C
         _judged(
             "missed_quotas",
             "Diagnoses whose base rows miss their quota",
-            np.count_nonzero(quotas - counts),
+            int(np.count_nonzero(quotas - counts)),
             0,
             reason=f"The base set has {len(base):,} rows of {len(counts)} diagnoses.",
             details=(
@@ -109,7 +109,7 @@ def growth_chapter(
     """`drawn` are rows as the method gave them, before raking."""
     before, after = _diagnosis_shares(profile, base), _diagnosis_shares(profile, generated)
     lost = [name for name in before if before[name] and not after[name]]
-    broken = np.count_nonzero(~keeps_rules(Table(generated, profile.schema), profile.rules))
+    broken = int((~keeps_rules(Table(generated, profile.schema), profile.rules)).sum())
     checked = f"Rules that each row was held against: {len(profile.rules)}."
     kept = f"Lost: {listed(lost)}." if lost else "Each diagnosis of the base set is there."
     findings = [
