@@ -44,10 +44,12 @@ class Cells:
         return self.squeezed or squeeze([(0, self.source.frame)])
 
     def frame(self, names: Collection[str]) -> pl.DataFrame:
-        return self.squeezed.dense(list(names)) if self.squeezed else self.source.frame[list(names)]
+        if self.squeezed:
+            return self.squeezed.dense(list(names))
+        return pl.DataFrame([self.source.frame[name] for name in names])
 
     def whole(self) -> Source:
-        return replace(self.source, frame=self.frame(self.names))
+        return replace(self.source, frame=self.frame(self.names)) if self.squeezed else self.source
 
 
 def read_cells(data: Any, encoding: str | None, read_whole: Callable[[], Source]) -> Cells:

@@ -12,7 +12,7 @@ import numpy as np
 
 from manikin.encoding.variables import SymbolSets, as_flags, as_sets
 from manikin.generators.codes.drawing import Drawer
-from manikin.generators.codes.network import Network, Questions, new_network, stretches
+from manikin.generators.codes.network import Network, Pass, Questions, new_network, stretches
 from manikin.generators.codes.training import BATCH, train
 from manikin.privacy.small_counts import blur_counts
 from manikin.runtime.arrays import Flags, Integers
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 Manner = Literal["rising", "distinct", "free"]
 
 _PLACES = 32  # a position or a length is one of so many features
-_CALIBRATIONS = 2
+_CALIBRATIONS, _STEP = 3, 0.6
+_DOUBT = 20  # a tie with far fewer patients than this is hardly moved
 _CALIBRATION_ENTRIES = 300_000
 
 
@@ -96,15 +97,26 @@ class Chain(msgspec.Struct, frozen=True):
         return lists.codes
 
     def calibrate(self, sheet: Sheet, random: np.random.Generator) -> None:
-        """Moves the biases until each symbol is drawn as often as the patients have it."""
+        """Moves the weights until each symbol and each tie comes up as often as it really does."""
         lists, network = sheet.lists, self.network
         patients = int(np.searchsorted(lists.starts[:-1], _CALIBRATION_ENTRIES))
-        wanted = network.unit_totals(blur_counts(lists.holders, random))
-        wanted *= lists.starts[patients] / wanted[network.blocks :].sum()
+        entries = np.arange(lists.starts[patients])
+        units = network.unit_totals(blur_counts(lists.holders, random))
+        units *= len(entries) / units[network.blocks :].sum()
+        ties = np.zeros(len(network.ties))
+        for some in np.array_split(entries, len(entries) // BATCH + 1):
+            for stage, right in Pass(network, self.limits.ask(sheet, some)).marked(
+                lists.codes[some]
+            ):
+                np.add.at(ties, stage.ties_of(right[1]), 1.0)
         for _ in range(_CALIBRATIONS):
             self._fill(sheet, drawer := Drawer(network, random), patients)
-            ratios = np.log((wanted + 0.5) / (drawer.units.expected + 0.5))
-            network.bias[:] += ratios.clip(-1, 1)
+            network.bias[:] += _STEP * np.log((units + 0.5) / (drawer.units.expected + 0.5)).clip(
+                -1, 1
+            )
+            network.ties[:] += _STEP * np.log(
+                (ties + _DOUBT) / (drawer.ties.expected + _DOUBT)
+            ).clip(-1, 1)
 
 
 def fit_chain(

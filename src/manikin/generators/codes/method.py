@@ -21,8 +21,8 @@ from manikin.schema.codes.lists import Lists
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_ENTRIES_STUDIED = 2_400_000  # over all passes, unless they are given
-_MOST_PASSES = 30
+_ENTRIES_STUDIED = 1_500_000  # over all passes, unless they are given
+_FEWEST_PASSES, _MOST_PASSES = 3, 30
 _COMMON_CONTEXT = 0.02  # the layers learn a feature that this share of patients has, without ties
 
 
@@ -43,7 +43,7 @@ class FittedCodeChain(msgspec.Struct, frozen=True, tag="code-chain"):
 
 
 class CodeChain(Generator, frozen=True, kw_only=True, tag="code-chain"):
-    width: Annotated[int, msgspec.Meta(ge=8, le=1024)] = 192
+    width: Annotated[int, msgspec.Meta(ge=8, le=1024)] = 128
     passes: Annotated[int, msgspec.Meta(ge=1, le=1000)] | None = None
 
     def fit(self, rows: EncodedRows, seed: int) -> Fitted:
@@ -93,7 +93,9 @@ class CodeChain(Generator, frozen=True, kw_only=True, tag="code-chain"):
         return fit_chain(sheet, "free", untied, beyond, width, self._passes(lists), random)
 
     def _passes(self, lists: Lists) -> int:
-        return self.passes or int(np.clip(_ENTRIES_STUDIED // len(lists.codes), 2, _MOST_PASSES))
+        return self.passes or int(
+            np.clip(_ENTRIES_STUDIED // len(lists.codes), _FEWEST_PASSES, _MOST_PASSES)
+        )
 
 
 def _of_counts(lists: Lists, context: "csr_array", levels: Integers) -> Sheet:

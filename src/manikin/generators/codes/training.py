@@ -15,8 +15,8 @@ Lesson = Callable[[Integers], tuple[Questions, Integers]]
 BATCH = 1024
 _CHECKED_SHARE, _MOST_CHECKED = 0.1, 12_000
 _FEWEST_STEPS = 40
-_RATES = {"embedding": 0.04, "inner": 0.005, "output": 0.015, "bias": 0.1, "ties": 0.2}
-_DAMPING = {"embedding": 0.01, "inner": 0.1, "output": 0.01, "bias": 1, "ties": 1}
+_RATES = {"embedding": 0.06, "inner": 0.005, "output": 0.025, "bias": 0.1, "ties": 0.25}
+_DAMPING = {"embedding": 1, "inner": 0.1, "output": 3, "bias": 1, "ties": 2}
 _AVERAGE_EVERY = 16
 
 

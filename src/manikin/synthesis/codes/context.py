@@ -1,6 +1,6 @@
-"""The columns beside the codes, as features of zeros and ones."""
+"""The columns beside a set of codes, and the sets before it, as features of zeros and ones."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 
 from manikin.encoding.alphabet import Alphabet
 from manikin.runtime.arrays import Integers
+from manikin.schema.codes.lists import Lists
 from manikin.schema.kinds.base import Learned
 from manikin.schema.values import Values
 from manikin.synthesis.table_model import TableModel
@@ -18,9 +19,11 @@ if TYPE_CHECKING:
 _RANGES = 6  # a number is one of its bins, and one of so many wide ranges
 
 
-def context_of(frame: pl.DataFrame, model: TableModel, hidden: Collection[str]) -> "csr_array":
+def context_of(
+    frame: pl.DataFrame, model: TableModel, hidden: Collection[str], earlier: Sequence[Lists] = ()
+) -> "csr_array":
     """Only what the model may hold is a feature, so a rare real value is none."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, hstack
 
     rows, columns, width = [np.zeros(0, int)], [np.zeros(0, int)], 0
     for codec in model.codecs:
@@ -31,7 +34,8 @@ def context_of(frame: pl.DataFrame, model: TableModel, hidden: Collection[str]) 
                 columns.append(width + features[rows[-1]])
                 width += size
     cells = np.concatenate(rows), np.concatenate(columns)
-    return csr_array((np.ones(len(cells[0]), np.float32), cells), (frame.height, width))
+    own = csr_array((np.ones(len(cells[0]), np.float32), cells), (frame.height, width))
+    return hstack([own, *(lists.matrix for lists in earlier)], "csr")
 
 
 def _features(values: Values, alphabet: Alphabet) -> Iterator[tuple[Integers, int]]:

@@ -12,6 +12,7 @@ from manikin.generators.registry import AnyGenerator
 from manikin.privacy.small_counts import blur_counts
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import derive_seed, stream
+from manikin.schema.codes.lists import Lists
 from manikin.schema.codes.shelves import shelved
 from manikin.schema.codes.unpacking import code_sets, length_column, with_lengths
 from manikin.schema.dataset import Table
@@ -33,8 +34,6 @@ def no_method_for_codes(method: str) -> ManikinError:
 
 
 def fit_codes(table: Table, generator: AnyGenerator, storage: Storage, seed: int) -> CodeModel:
-    from scipy.sparse import hstack
-
     if not takes_codes(generator.name):
         raise no_method_for_codes(generator.name)
     random, kinds = stream(seed, "codes"), code_sets(table.schema)
@@ -46,11 +45,12 @@ def fit_codes(table: Table, generator: AnyGenerator, storage: Storage, seed: int
     others = fit_table(
         beside, Boosted() if isinstance(generator, Neural) else generator, storage, seed
     )
-    # A network that makes whole rows is to find the number of codes by itself.
+    # Only the chain is told how many codes to draw.
     hidden = [] if isinstance(generator, CodeChain) else list(map(length_column, kinds))
-    context, sets = context_of(beside.frame, others, hidden), {}
+    sets, earlier = {}, list[Lists]()
     for name, (lists, vocabulary, _) in safe.items():
         kind = kinds[name]
+        context = context_of(beside.frame, others, [*hidden, length_column(name)], earlier)
         maker = fit_maker(generator, lists, context, kind.is_ordered, derive_seed(seed, name))
         needs_one = kind.shape != "wide" and lists.size and not table.frame[name].has_nulls()
         shares = blur_counts(lists.holders, random)
@@ -60,7 +60,7 @@ def fit_codes(table: Table, generator: AnyGenerator, storage: Storage, seed: int
             len(kind.columns) if kind.shape == "numbered" else None,
             shares / shares.sum() if needs_one else None,
         )
-        context = hstack([context, lists.matrix], "csr")
+        earlier.append(lists)
     return CodeModel(
         rows=table.patient_count,
         protections=[*others.protections, *(line for *_, said in safe.values() for line in said)],

@@ -52,7 +52,7 @@ class CodeModel(Body, frozen=True, kw_only=True, tag="codes"):
     schema: TableSchema  # with a packed column for each set
     storage: Storage
     others: TableModel  # of the other columns, and of each set's number of codes
-    hidden: list[str]  # those of them that the makers do not see
+    hidden: list[str]  # those of them that no maker sees
     sets: dict[str, SetModel]
 
     @property
@@ -100,14 +100,13 @@ class CodeModel(Body, frozen=True, kw_only=True, tag="codes"):
         return _first_rows(chunks, rows)
 
     def _with_codes(self, frame: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-        from scipy.sparse import hstack
-
-        context = context_of(frame, self.others, self.hidden)
+        earlier: list[Lists] = []
         for name, model in self.sets.items():
+            context = context_of(frame, self.others, [*self.hidden, length_column(name)], earlier)
             lengths: Integers = frame[length_column(name)].cast(pl.Int64).fill_null(0).to_numpy()
             lists = model.fitted_in(model.maker.draw(context, lengths, random), random)
             frame = frame.with_columns(model.vocabulary.spell(lists, random).alias(name))
-            context = hstack([context, lists.matrix], "csr")
+            earlier.append(lists)
         return frame[list(self.schema.columns)]
 
 
