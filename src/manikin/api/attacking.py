@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from manikin.api.auditing import as_names
+from manikin.api.arguments import as_names
 from manikin.evaluation.policy import DEFAULT_POLICY, load_policy
 from manikin.runtime.randomness import choose_seed
 from manikin.studies.attack import MethodAudit, Threat, run_attack

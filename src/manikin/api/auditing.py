@@ -5,6 +5,7 @@ from dataclasses import fields
 from os import PathLike
 from typing import Any
 
+from manikin.api.arguments import as_names
 from manikin.evaluation.comparison import Roles
 from manikin.evaluation.policy import DEFAULT_POLICY, DEFAULT_PURPOSE
 from manikin.schema.dataset import TableSchema
@@ -75,7 +76,3 @@ def named_roles(*given: Any) -> Roles:
             for f, one in pairs
         }
     )  # type: ignore[arg-type]
-
-
-def as_names(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
-from manikin.api.auditing import as_names
+from manikin.api.arguments import as_names
 from manikin.evaluation.comparison import Roles
 from manikin.runtime.randomness import choose_seed
 from manikin.studies.choosing import Choice

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-from manikin.api.auditing import as_names
+from manikin.api.arguments import as_names
 from manikin.evaluation.comparison import Roles
 from manikin.evaluation.policy import DEFAULT_PURPOSE
 from manikin.schema.dataset import TableSchema

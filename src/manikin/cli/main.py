@@ -20,6 +20,7 @@ COMMANDS = (
     "sample",
     "audit",
     "attack",
+    "deid",
     "graph",
     "fhir",
     "pregan",

@@ -48,8 +48,8 @@ def output(
     )
 
 
-def reading(command: Command) -> Command:
-    """Gives the options of `open_input` that say how a table is read."""
+def table(command: Command) -> Command:
+    """Gives `schema`, `patient`, `sheet`, `dictionary` and `encoding`."""
     return together(
         click.option(
             "--schema",
@@ -63,6 +63,13 @@ def reading(command: Command) -> Command:
             "--dictionary", type=EXISTING_PATH, metavar="FILE", help="A REDCap data dictionary."
         ),
         click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
+    )(command)
+
+
+def reading(command: Command) -> Command:
+    """Gives the options of `open_input` that say how a table is read."""
+    return together(
+        table,
         click.option(
             "--code-prefix",
             type=click.IntRange(1),

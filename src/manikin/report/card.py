@@ -71,11 +71,16 @@ def write_card(folder: Path, judgement: Judgement, provenance: Provenance) -> No
 
 
 def write_sections(folder: Path, rows: int, sections: Mapping[str, Section]) -> None:
+    write_card_of(folder, f"Synthetic data: {rows:,} rows that a model made up", sections)
+
+
+def write_card_of(folder: Path, subject: str, sections: Mapping[str, Section]) -> None:
     """Describes every file that is in the folder."""
-    hashes = [(path.name, file_hash(path)) for path in sorted(folder.iterdir())]
+    paths = sorted(filter(Path.is_file, folder.rglob("*")))
+    hashes = [(path.relative_to(folder).as_posix(), file_hash(path)) for path in paths]
     sections = {**sections, "Files": (("File", "SHA-256"), hashes)}
     lead = (
-        f"# Data card\n\nSynthetic data: {rows:,} rows that a model made up. Made on "
+        f"# Data card\n\n{subject}. Made on "
         f"{date.today()} by Manikin {version('manikin')} (card version {CARD_VERSION}).\n"
     )
     body = "".join(f"\n## {title}\n\n{_markdown(one)}\n" for title, one in sections.items())

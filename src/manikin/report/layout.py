@@ -72,7 +72,7 @@ _LABELS = {"pass": "pass", "fail": "fail", "inconclusive": "not settled"}
 
 def lay_out(summary: Summary, room: Room) -> Block:
     headline, meaning = _VERDICTS[summary.verdict]
-    worst = [_entry(summary.finding(name), room) for name in summary.worst]
+    worst = [entry_of(summary.finding(name), room) for name in summary.worst]
     terms = {"Policy": summary.policy, "Purpose": summary.purpose}
     areas = [area for area in _AREAS if any(f.area == area for f in summary.findings)]
     charted = [variable for variable in summary.variables if variable.chart]
@@ -143,7 +143,7 @@ def _section(area: Area, summary: Summary, room: Room) -> Block:
     findings = [finding for finding in summary.findings if finding.area == area]
     # The judged ones lead, worst first; the others keep their order, with the skipped last.
     findings.sort(key=lambda f: (concern(f), f.status == "skipped"))
-    entries = [_entry(finding, room) for finding in findings]
+    entries = [entry_of(finding, room) for finding in findings]
     title, lead = _AREAS[area]
     return {
         "id": area,
@@ -166,7 +166,7 @@ def _tally(findings: list[Finding]) -> Block:
     }
 
 
-def _entry(finding: Finding, room: Room) -> Block:
+def entry_of(finding: Finding, room: Room) -> Block:
     interval = f"({' to '.join(map(figure, finding.interval))})" if finding.interval else ""
     value = "" if finding.value is None else figure(finding.value)
     beside = {"Reference": finding.reference, "Guessing": finding.baseline, "Limit": finding.limit}

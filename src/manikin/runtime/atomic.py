@@ -7,8 +7,9 @@ from pathlib import Path
 
 from manikin.runtime.errors import ManikinError
 
+NAMES_FILE = "file-names.csv"  # from a release's new file names back to the old ones
 # All that a command leaves in its output folder. Anything else there is the user's, and stays.
-FOLDER_CONTENTS = ("release", "withheld", "report.html", "report.pdf", "report.json")
+FOLDER_CONTENTS = ("release", "withheld", "report.html", "report.pdf", "report.json", NAMES_FILE)
 
 
 def check_output_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
