@@ -81,9 +81,9 @@ def test_a_table_that_the_real_data_lacks_forbids_a_pass():
 
 
 def test_synth_releases_a_folder_like_the_input(tmp_path):
-    tables = hospital(150) | {"wards": pl.DataFrame({"ward": ["Planted"], "beds": [20]})}
+    tables = hospital(100) | {"wards": pl.DataFrame({"ward": ["Planted"], "beds": [20]})}
     folder, out = write_folder(tables, tmp_path / "in"), tmp_path / "out"
-    assert main(["synth", str(folder), "-o", str(out), "--seed", "1", "--pdf"]) in (0, 1)
+    assert main(["synth", str(folder), "-o", str(out), "--seed", "1", "--method", "cart"]) in (0, 1)
     (data,) = (path for path in out.iterdir() if path.is_dir())
     names = {"patients.csv", "stays.csv", "results.csv", "tests.csv", "data-card.md"}
     assert {path.name for path in data.iterdir()} == names

@@ -27,7 +27,7 @@ def read_database(place: str | PathLike[str]) -> Sources:
         catalogue = sa.MetaData()
         with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
             catalogue.reflect(connection, resolve_fks=False)
-        tables = dict(sorted(catalogue.tables.items()))
+        tables = {_plain(name): catalogue.tables[name] for name in sorted(catalogue.tables)}
         if not tables:
             raise ManikinError(f"{shown(place)} has no tables. Check the name of the database.")
         check_table_count(len(tables))
@@ -56,7 +56,7 @@ def _read(connection: sa.Connection, table: sa.Table) -> Source:
         columns = [_column(column, values.pop(0)) for column in kept]
         binary = [column.name for column in table.columns if _is_binary(column)]
         notes = [f"Left out, as they hold binary data: {', '.join(binary)}."] if binary else []
-        source = gather(columns, Storage(format="database", name=table.name), notes)
+        source = gather(columns, Storage(format="database", name=_plain(table.name)), notes)
         if count:
             check_cells(source.frame)
     except ManikinError as error:
@@ -64,12 +64,17 @@ def _read(connection: sa.Connection, table: sa.Table) -> Source:
     return source
 
 
+def _plain(name: str) -> str:
+    """SQLAlchemy's names are a subclass of str, which a model file cannot hold."""
+    return "".join(name)
+
+
 def _is_binary(column: sa.Column[Any]) -> bool:
     return isinstance(column.type, sa.LargeBinary)
 
 
 def _column(declared: sa.Column[Any], values: list[Any]) -> Column:
-    column = from_objects(declared.name, values)
+    column = from_objects(_plain(declared.name), values)
     is_number = isinstance(declared.type, sa.Numeric | sa.Float)
     if is_number and column.cells.str.contains(_NUMBER).all():
         column = replace(column, hint=replace(column.hint, declared="number", decimal_mark="."))
