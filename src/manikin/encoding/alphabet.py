@@ -67,6 +67,16 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
         return np.array(found, int)
 
     @cached_property
+    def landmarks(self) -> Floats:
+        """Numbers with a bin of their own that dwarf those on both sides, such as a day 0."""
+        count = len(self.levels)
+        bins, points = self.symbols[count:] - self.first_bin, self.points[count:]
+        counts, (lows, highs) = np.bincount(bins, self.counts[count:]), self.bin_ranges
+        densities = np.pad(counts / np.bincount(bins, points), 1)
+        beside = np.maximum(densities[:-2], densities[2:])
+        return lows[(lows == highs) & (counts > _TOWERING * np.maximum(beside, 1))]
+
+    @cached_property
     def bin_ranges(self) -> tuple[Floats, Floats]:
         """The least and the greatest number that each bin can give."""
         count = len(self.levels)

@@ -64,11 +64,11 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
         return allowed
 
     def allowed_unlinked(self, allowed: SymbolSets, bases: list[Floats]) -> SymbolSets:
-        """A row that passes over a link that always holds cannot have a number."""
+        """A row that passes over a link that always holds can have only an exempt number."""
         bound = np.zeros(len(allowed), bool)
         for link, base in zip(self.links, bases, strict=True):
             bound |= link.always & np.isfinite(base)
-        return np.where(bound[:, None], allowed & ~self._bin_set, allowed)
+        return np.where(bound[:, None], allowed & self._unbound_set, allowed)
 
     def allowed_links(
         self, allowed: SymbolSets, bases: list[Floats], open_range: Range | None = None
@@ -93,6 +93,13 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
     def _constraint_sets(self) -> list[SymbolSets]:
         anything = np.ones((1, self.alphabet.size), bool)
         return [as_sets(np.vstack([one.permitted, anything])) for one in self.constraints]
+
+    @cached_property
+    def _unbound_set(self) -> SymbolSets:
+        free = np.arange(self.alphabet.size) < self.alphabet.first_bin
+        for link in (one for one in self.links if one.exempt):
+            free[self.alphabet.bins_of(np.array(link.exempt))] = True
+        return as_sets(free[None])
 
     @cached_property
     def _bin_set(self) -> SymbolSets:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from manikin.encoding.alphabet import Alphabet
 from manikin.encoding.variables import Symbols, SymbolSets
 from manikin.runtime.arrays import Integers
 from manikin.schema.dataset import TableSchema
@@ -33,6 +34,8 @@ class Setting:
     follows: Mapping[str, str] = field(default_factory=dict)
     # And those that it is likely to lie near, as a test's time does to the admission's.
     near: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Protected already, from more rows than these:
+    alphabets: Mapping[str, Alphabet] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

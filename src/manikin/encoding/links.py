@@ -34,7 +34,7 @@ _NEAR = 0.6  # the same, for a base that the column is expected to lie near
 
 class Link(msgspec.Struct, frozen=True):
     base: str
-    always: bool  # whether every number whose base is known follows it
+    always: bool  # whether every number whose base is known follows it, unless it is exempt
     offsets: Alphabet | None = None
     ratio: bool = False  # whether an offset is the logarithm of a factor
     exempt: tuple[float, ...] = ()  # numbers that stand on their own, such as a zero for "none"
@@ -145,16 +145,20 @@ class LinkSearch:
         kind, numbers = self.kinds[name], self.values[name].numbers
         assert isinstance(kind, Measured)
         best = None
-        for link in (Link(base, always=False) for base in dict.fromkeys(bases)):
+        if not self.alphabets[name].has_numbers:
+            return None
+        exempt = tuple(self.alphabets[name].landmarks.tolist())
+        for link in (Link(base, always=False, exempt=exempt) for base in dict.fromkeys(bases)):
             starts = link.bases(Evaluator(self.values, self.kinds), kind)
             known = np.isfinite(numbers - starts)
-            if known.any() and self.alphabets[name].has_numbers:
+            if known.any():
                 own, starts = numbers[known], starts[known]
                 covered = known.sum() / np.isfinite(numbers).sum()
                 looseness = 1 - covered * (1 - _tightness(link, own, starts, own - starts))
                 if looseness < loosest:
                     best, loosest = link, looseness * 0.9
-        return best and self._with_offsets(name, best)
+        found = best and self._with_offsets(name, best)
+        return found and structs.replace(found, always=True)
 
     def _with_offsets(self, name: str, link: Link) -> Link | None:
         kind, numbers = self.kinds[name], self.values[name].numbers

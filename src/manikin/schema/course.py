@@ -27,6 +27,10 @@ _TIME_ITSELF = (
     r"( (no|num|number|point))?"
 )
 _RESULT = r"\w*value\w*|\w*results?|reading|measurement|\w*(stresn|orres)|aval"
+_RESULT_ITSELF = (
+    rf"((lab|test|obs\w*|numeric|num|result|measure\w*|item|\w*chart) )*({_RESULT})"
+    r"( as number| num\w*| val)?"
+)
 _ABOUT_RESULT = rf"{_RESULT}|flag|abnormal|interpretation|units?|\w*uom|range\w*|operator"
 _SLIPS = 0.02
 _STUDIED_ROWS = 100_000
@@ -94,9 +98,10 @@ def long_columns(
         for name, kind in kinds.items()
         if isinstance(kind, Measured) and kind.scale == "number"
     ]
-    named = [name for name in numeric if Header.of(name).ends(rf"({_RESULT})( as number| num\w*)?")]
+    named = [name for name in numeric if Header.of(name).reads(_RESULT_ITSELF)]
+    narrow = len(numeric) <= 2 and sum(isinstance(k, Learned) for k in kinds.values()) <= 4
     fits = {}
-    for value in named or numeric * (len(numeric) <= 2):
+    for value in named or numeric * narrow:
         for test in (name for name, kind in kinds.items() if isinstance(kind, Labelled)):
             labels = table.values[test].labels[rows]
             share = _share_explained(labels, table.values[value].numbers[rows])

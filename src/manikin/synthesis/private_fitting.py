@@ -12,9 +12,9 @@ import polars as pl
 from msgspec.structs import replace
 
 from manikin.encoding.codec import UNLINKED, ColumnCodec
-from manikin.encoding.learning import _Plan
 from manikin.encoding.links import Link, LinkSearch
 from manikin.encoding.order import drawing_order
+from manikin.encoding.plan import Plan
 from manikin.encoding.private.columns import (
     OTHER,
     SEARCHES_A_COLUMN,
@@ -147,7 +147,7 @@ def _codecs(
     alphabets = {name: column.alphabet for name, column in columns.items()}
     rules = {rule.holds: dependence(rule.holds) for rule in schema.rules}
     order = drawing_order(Table(pl.DataFrame(cells), schema), rules, alphabets)
-    plan = _Plan(_NoSearch(values, schema.columns, {n: alphabets[n] for n in order}, None, random))
+    plan = Plan(_NoSearch(values, schema.columns, {n: alphabets[n] for n in order}, None, random))
     for rule, found in rules.items():
         plan.keep(rule, found)
     plan.network.look_ahead()

@@ -141,13 +141,13 @@ class ColumnBuyer:
         labels = labels or ({} if bins else {None: 1.0})
         sigma, patients = sigma_for(self.rho), self.accountant.patients
         counts = _summing_to(np.array([*labels.values(), *(c.count for c in bins)]), patients)
-        by_label, by_bin = counts[: len(labels)], counts[len(labels) :]
+        named, by_bin = counts[: len(labels) - (None in labels)], counts[len(labels) :]
         if isinstance(kind, Labelled) and kind.ordered:
-            symbols = group_in_order(by_label[: len(labels) - (None in labels)], sigma, True)
+            symbols = group_in_order(named, sigma, len(named))
         else:
-            symbols = pool_the_rare(by_label[: len(labels) - (None in labels)], sigma)
+            symbols = pool_the_rare(named, sigma)
         symbols = np.append(symbols, np.full(int(None in labels), symbols.max(initial=-1) + 1))
-        bin_of = group_in_order(by_bin, sigma, all(cell.width == 1 for cell in bins))
+        bin_of = group_in_order(by_bin, sigma, sum(cell.width for cell in bins))
         symbols = np.concatenate([symbols, bin_of + symbols.max(initial=-1) + 1])
         alphabet = _alphabet(kind, tuple(labels), bins, symbols, counts)
         looks = [1] * len(labels) + [cell.looks for cell in bins]

@@ -17,10 +17,13 @@ def pool_the_rare(counts: Floats, sigma: float) -> Integers:
     return np.where(alone, np.cumsum(alone) - 1, alone.sum())
 
 
-def group_in_order(counts: Floats, sigma: float, are_points: bool) -> Integers:
-    """Symbols of about equal count. A spike stands alone, and the rest share out the symbols."""
+def group_in_order(counts: Floats, sigma: float, values: float) -> Integers:
+    """Symbols of about equal count. A spike stands alone, and the rest share out the symbols.
+
+    Where there are few different `values`, each that can be told from noise has its own.
+    """
     least = _LEAST_COUNT * sigma
-    if are_points and len(counts) <= _MOST_BINS:
+    if values <= _MOST_BINS:
         return _runs(counts, least)
     wanted = np.clip(0.6 * np.sqrt(counts.sum() / sigma), _FEWEST_BINS, _MOST_BINS)
     size = counts.sum() / wanted

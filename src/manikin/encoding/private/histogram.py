@@ -15,13 +15,14 @@ import numpy as np
 from manikin.privacy.accountant import Accountant, sigma_for
 from manikin.privacy.rounding import roundest_within
 from manikin.privacy.small_counts import MIN_PATIENTS
-from manikin.runtime.arrays import Flags, Floats
+from manikin.runtime.arrays import Floats
 
 MOST_ROUNDS = 4
 _MOST_PARTS, _MOST_POINTS = 12, 100
-_FINE_ENOUGH = 1 / 16  # of the patients, in one cell
+_FINE_ENOUGH = 1 / 12  # of the patients in wide cells, in one of them
 # Counts, in standard deviations of the noise:
-_FAINTEST, _LIKELY, _FAINT, _SURE, _PART, _CROWDED = 0.3, 1.5, 2.3, 3.5, 3.5, 8
+_FAINTEST, _FAINT, _SURE, _PART, _CROWDED = 0.3, 2.3, 3.5, 3.5, 8
+_UNSEEN_TAIL = 16
 _YEARS = ("1000", "1800", *map(str, range(1900, 2061, 20)), "2100", "9999")
 _MOST_DIGITS = 15
 
@@ -91,17 +92,22 @@ class Refiner:
             if not kept or not (unsure or self._crowded(kept, _FINE_ENOUGH)):
                 break
             kept = self._round(kept, ticks) or kept * (not unsure)
-        return self._with_spikes(kept, ticks) if self._crowded(kept, 0) else kept
+        kept = self._with_spikes(kept, ticks) if self._crowded(kept, 0) else kept
+        if kept and not self.bounded:
+            # The ends take in all that lies beyond them, which their counts leave out.
+            for end in {0, len(kept) - 1}:
+                kept[end] = replace(kept[end], looks=kept[end].looks + _UNSEEN_TAIL)
+        return kept
 
     def _crowded(self, cells: list[Cell], share: float) -> bool:
-        most = max(self._least(_CROWDED), share * self.accountant.patients)
+        most = max(self._least(_CROWDED), share * _spread(cells))
         return any(cell.width > 1 and cell.count > most for cell in cells)
 
     def _least(self, sigmas: float) -> float:
         return sigmas * self.sigma + MIN_PATIENTS
 
     def _round(self, parents: list[Cell], ticks: Floats) -> list[Cell]:
-        spread = sum(parent.count for parent in parents if parent.width > 1)
+        spread = _spread(parents)
         families = [self._split(parent, spread) for parent in parents]
         cells = [cell for family in families for cell in family]
         noisy = self.accountant.measure(count_in(cells, ticks), self.rho, "Ranges and bins")
@@ -112,7 +118,6 @@ class Refiner:
         return self._tidy(cells, noisy, noisy + np.repeat(shifts, sizes), first=False)
 
     def _split(self, cell: Cell, spread: float) -> list[Cell]:
-        """`spread` is how many patients are in all the cells that are wider than a point."""
         if cell.width <= min(_MOST_POINTS, 2 * cell.count / self._least(_PART)):
             return _between(np.arange(cell.low, cell.stop + 1))
         part = max(self._least(_PART), spread * _FINE_ENOUGH / 2)
@@ -123,7 +128,7 @@ class Refiner:
             marks = marks if cell.low > 0 else 1 - marks[::-1]
         else:
             marks = np.linspace(cell.low, cell.stop, parts + 1)
-        play = np.diff(marks)[1:] / 5
+        play = np.minimum(np.diff(marks)[1:], np.diff(marks)[:-1]) / 5
         cuts = roundest_within(marks[1:-1] - play, marks[1:-1] + play, 1) if parts > 1 else []
         return _between(np.unique([cell.low, *np.rint(cuts), cell.stop]))
 
@@ -132,8 +137,11 @@ class Refiner:
         faint = counts < self._least(_FAINT)
         inside = np.ones(len(cells), bool)
         if not self.bounded:
-            sure = noisy >= self._least(_SURE)
-            inside = sure if first else _reach(sure, noisy >= self._least(_LIKELY))
+            inside = noisy >= self._least(_SURE)
+            if inside.any() and not first:
+                start, end = np.flatnonzero(inside)[[0, -1]]
+                start -= self._tail(noisy[:start][::-1])
+                inside[start : end + 1 + self._tail(noisy[end + 1 :])] = True
         counted = [
             (replace(cell, count=count, looks=1), is_faint)
             for cell, count, is_faint, keep in zip(cells, counts, faint, inside, strict=True)
@@ -144,6 +152,16 @@ class Refiner:
             members = [cell for cell, _ in run]
             kept += self._joined(members) if is_faint else members
         return kept
+
+    def _tail(self, outwards: Floats) -> int:
+        """How many cells beyond the sure ones still hold patients, taken together."""
+        reached = 0
+        while len(rest := outwards[reached:]):
+            clarity = (np.cumsum(rest) - MIN_PATIENTS) / np.sqrt(np.arange(1, len(rest) + 1))
+            if clarity.max() < _FAINT * self.sigma:
+                break
+            reached += int(clarity.argmax()) + 1
+        return reached
 
     def _joined(self, cells: list[Cell]) -> Iterator[Cell]:
         """Faint neighbours as runs, each of which ends once it stands out from its own noise."""
@@ -166,15 +184,13 @@ class Refiner:
         return [part for cell in cells for part in _around(cell, spikes)]
 
 
+def _spread(cells: list[Cell]) -> float:
+    """How many patients are in cells wider than a point."""
+    return sum(cell.count for cell in cells if cell.width > 1)
+
+
 def _between(edges: Floats) -> list[Cell]:
     return [Cell(low, stop) for low, stop in pairwise(edges)]
-
-
-def _reach(sure: Flags, likely: Flags) -> Flags:
-    """From the first sure cell to the last, and outwards for as long as cells are likely."""
-    inside = np.maximum.accumulate(sure) & np.maximum.accumulate(sure[::-1])[::-1]
-    runs = np.cumsum(~(inside | likely))
-    return (inside | likely) & np.isin(runs, runs[inside])
 
 
 def _around(cell: Cell, spikes: dict[float, float]) -> list[Cell]:

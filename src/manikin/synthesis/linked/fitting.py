@@ -1,8 +1,7 @@
 """From linked tables, or one with several rows a patient, to their model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-import numpy as np
 from msgspec.structs import replace
 
 from manikin.files.form import Form
@@ -10,7 +9,7 @@ from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import track
-from manikin.schema.dataset import Dataset, Table
+from manikin.schema.dataset import Dataset
 from manikin.schema.inventors.real import round_up
 from manikin.synthesis.linked.dictionaries import (
     disguise_dictionaries,
@@ -19,10 +18,9 @@ from manikin.synthesis.linked.dictionaries import (
 )
 from manikin.synthesis.linked.events import Events
 from manikin.synthesis.linked.events_fitting import fit_events
-from manikin.synthesis.linked.family import Rows, World, add_table, real_rows
 from manikin.synthesis.linked.model import LinkedModel
-from manikin.synthesis.linked.patients import Patients, gather_patients, treated_as, with_counters
-from manikin.synthesis.linked.real_events import RealEvents
+from manikin.synthesis.linked.patients import gather_patients, treated_as
+from manikin.synthesis.linked.real_events import walk_events
 from manikin.synthesis.linked.teaching import Teacher
 from manikin.synthesis.linked.wording import describe_events, describe_rest
 from manikin.synthesis.table_fitting import fit_table
@@ -46,7 +44,7 @@ def fit_linked(
     root = fit_table(patients.table, generator, storage, seed, real_people=teacher.real_people)
     events: dict[str, Events] = {}
     said = []
-    tables = walk_events(dataset, patients, forms)
+    tables = walk_events(dataset, patients, {name: form.key for name, form in forms.items()})
     for real in track(tables, "Fitting tables", len(treated_as(dataset, "events"))):
         digests = [table.digest for table in events.values() if not table.single]
         keys = {k for _, one in referring(dataset.places, real.name) for k in one.keys}
@@ -72,31 +70,3 @@ def fit_linked(
         order=list(forms),
         batch_size=max(round_up(_CELLS_A_BATCH * root.rows // (cells + 1) + 1), _FEWEST_A_BATCH),
     )
-
-
-def walk_events(
-    dataset: Dataset, patients: Patients, forms: Mapping[str, Form]
-) -> Iterator[RealEvents]:
-    """The tables of events in the order of drawing, each with those before it."""
-    names = treated_as(dataset, "events")
-    relations = {
-        name: [one for one in forms[name].relations if one.parent in {patients.name, *names}]
-        for name in names
-    }
-    tables = {patients.name: patients.table}
-    world: World = {patients.name: Rows(patients.table.values, np.arange(len(patients.table)))}
-    while waiting := [name for name in names if name not in world]:
-        ready = [name for name in waiting if all(one.parent in world for one in relations[name])]
-        # A death or a period of observation bounds the rest, and small tables explain large ones.
-        name = min(ready, key=lambda one: _turn(dataset.tables[one]))
-        references = {column for one in forms[name].relations for column in one.columns}
-        tables[name] = with_counters(dataset.tables[name], forms[name].key, references)
-        rows, owners = real_rows(world, tables, tables[name], relations[name])
-        lifted = patients.lifted[name]
-        real = RealEvents(name, dict(world), tables, relations[name], rows, owners, lifted)
-        yield real
-        add_table(world, name, Rows(real.values, rows.patients, rows.above), single=real.single)
-
-
-def _turn(table: Table) -> tuple[bool, int]:
-    return table.patients is not None, len(table)

@@ -7,14 +7,17 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from manikin.encoding.windows import plain_order
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.schema.course import constant_columns
 from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.schema.kinds import Date, Number
 from manikin.schema.kinds.base import Replaced
+from manikin.schema.rules.rule import Rule
 from manikin.schema.rules.syntax import columns_in, parse
 from manikin.schema.structure import Place
-from manikin.synthesis.linked.family import find_rows
+from manikin.synthesis.linked.family import Rows, find_rows
+from manikin.synthesis.linked.orders import orders_within, timely_columns
 
 NO_TABLE = "(patients)"  # their name, where the input has no table of them
 
@@ -58,7 +61,14 @@ def gather_patients(dataset: Dataset) -> Patients:
             and (not dataset.places or table.frame[column].n_unique() > 1)
         ]
         root = _lift(root, table, lifted[other])
-    return Patients(name, root, lifted)
+    rows = Rows(root.values, np.arange(len(root)))
+    known = {order[:2] for rule in root.schema.rules if (order := plain_order(rule.holds))}
+    found = [
+        Rule(rule, "Dates that are in order.")
+        for rule in orders_within(rows, timely_columns(root, None))
+        if (order := plain_order(rule)) and order[:2] not in known
+    ]
+    return Patients(name, root.with_rules((*root.schema.rules, *found)), lifted)
 
 
 def _keys(table: Table) -> pl.Series:

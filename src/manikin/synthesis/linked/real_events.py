@@ -1,6 +1,6 @@
 """A real table of events, and the parts that its columns play."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,19 +10,20 @@ import polars as pl
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Integers
 from manikin.schema.course import LongColumns, constant_columns, long_columns, time_column
-from manikin.schema.dataset import FILLED, Table
+from manikin.schema.dataset import FILLED, Dataset, Table
 from manikin.schema.kinds import AnyKind, Identifier
 from manikin.schema.kinds.base import Learned, Measured
 from manikin.schema.structure import Relation
 from manikin.schema.values import Values
 from manikin.synthesis.linked.events import Parent
 from manikin.synthesis.linked.facts import NO_ROW, pick
-from manikin.synthesis.linked.family import Rows, World, reach
+from manikin.synthesis.linked.family import Rows, World, add_table, reach, real_rows
 from manikin.synthesis.linked.orders import (
     Order,
     find_orders,
     timely_columns,
 )
+from manikin.synthesis.linked.patients import Patients, treated_as, with_counters
 
 _AGREEING = 0.99
 
@@ -142,3 +143,32 @@ class RealEvents:
     def _fixed(self) -> set[str]:
         drawn = {name for name, kind in self.kinds.items() if isinstance(kind, Learned)}
         return {*self.constants, *self.table.schema.columns.keys() - drawn}
+
+
+def walk_events(
+    dataset: Dataset, patients: Patients, keys: Mapping[str, tuple[str, ...]]
+) -> Iterator[RealEvents]:
+    """The tables of events in the order of drawing, each with those before it."""
+    names = treated_as(dataset, "events")
+    every = {name: dataset.places[name].relations if dataset.places else () for name in names}
+    relations = {
+        name: [one for one in every[name] if one.parent in {patients.name, *names}]
+        for name in names
+    }
+    tables = {patients.name: patients.table}
+    world: World = {patients.name: Rows(patients.table.values, np.arange(len(patients.table)))}
+    while waiting := [name for name in names if name not in world]:
+        ready = [name for name in waiting if all(one.parent in world for one in relations[name])]
+        # A death or a period of observation bounds the rest, and small tables explain large ones.
+        name = min(ready, key=lambda one: _turn(dataset.tables[one]))
+        references = {column for one in every[name] for column in one.columns}
+        tables[name] = with_counters(dataset.tables[name], keys.get(name, ()), references)
+        rows, owners = real_rows(world, tables, tables[name], relations[name])
+        lifted = patients.lifted[name]
+        real = RealEvents(name, dict(world), tables, relations[name], rows, owners, lifted)
+        yield real
+        add_table(world, name, Rows(real.values, rows.patients, rows.above), single=real.single)
+
+
+def _turn(table: Table) -> tuple[bool, int]:
+    return table.patients is not None, len(table)

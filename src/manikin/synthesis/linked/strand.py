@@ -125,7 +125,7 @@ def fit_strand(teacher: Teacher, real: RealStrand, guide: Guide) -> Strand:
     if real.time:
         kind = guide.kinds[real.time]
         assert isinstance(kind, Measured)
-        clock = learn_clock(real.time, kind, moments.times, patients[opens])
+        clock = learn_clock(real.time, kind, moments.times, patients[opens], teacher.seed)
     parents = replace(real.parents, facts=_with_span(real.parents.facts, clock))
     count, constants, parents = _fit_parents(teacher, real, parents, moments, guide)
     facts = _moment_facts(parents.facts, moments, clock)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from manikin.encoding.alphabet import Alphabet
 from manikin.encoding.encoder import encode
 from manikin.encoding.given import Setting
 from manikin.encoding.learning import learn_given_encoding
@@ -35,6 +36,7 @@ class Guide:
     follows: Mapping[str, str] = field(default_factory=dict)  # as in a Setting
     near: Mapping[str, Sequence[str]] = field(default_factory=dict)
     bases: Sequence[str] = ()  # other facts that a column may turn out to be linked to
+    alphabets: Mapping[str, Alphabet] = field(default_factory=dict)
 
     def extended(self, more: "Guide") -> "Guide":
         return Guide(
@@ -43,6 +45,7 @@ class Guide:
             {**self.follows, **more.follows},
             {**self.near, **more.near},
             [*self.bases, *more.bases],
+            {**self.alphabets, **more.alphabets},
         )
 
 
@@ -163,4 +166,4 @@ def _set_out(lesson: Lesson, guide: Guide) -> tuple[_Sheet, Setting]:
     values = {name: as_values(facts.get(name)) for name in given} | dict(lesson.values)
     kinds = {name: guide.kinds.get(name, Number(decimals=0)) for name in values}
     schema = TableSchema(columns=kinds, rules=tuple(map(Rule, rules)))
-    return _Sheet(schema, values, lesson.patients), Setting(given, follows, near)
+    return _Sheet(schema, values, lesson.patients), Setting(given, follows, near, guide.alphabets)

@@ -3,10 +3,13 @@
 import msgspec
 import numpy as np
 
+from manikin.encoding.alphabet import Alphabet, build_alphabet
 from manikin.encoding.binning import learn_bins
 from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.randomness import stream
 from manikin.schema.kinds.base import Measured
 from manikin.schema.rules.syntax import column_text
+from manikin.schema.values import NO_LABEL, Values
 from manikin.synthesis.linked.facts import Facts, as_values, ranks_within
 from manikin.synthesis.linked.moments import Moments
 from manikin.synthesis.linked.orders import ceiling_name
@@ -20,13 +23,13 @@ _FEW_TIMES = 24  # so few are a schedule, and are drawn themselves instead of th
 class Clock(msgspec.Struct, frozen=True):
     column: str
     step: float
-    horizon: float  # a round time that five patients reach
+    alphabet: Alphabet  # of all the times
 
     def ends(self, owners: Facts) -> Floats:
         """The latest possible time for each parent."""
         name = ceiling_name(self.column)
         ceilings = owners.numbers(name) if name in owners else np.full(len(owners), np.nan)
-        return np.fmin(ceilings, self.horizon)
+        return np.fmin(ceilings, self.alphabet.bin_ranges[1][-1])
 
     def first_facts(self, owners: Facts, counts: Integers) -> Facts:
         latest = self.ends(owners) - (counts - 1) * self.step
@@ -80,10 +83,10 @@ class Timing(msgspec.Struct, frozen=True):
         return Moments(rows[order], times[order])
 
 
-def learn_clock(column: str, kind: Measured, times: Floats, patients: Integers) -> Clock:
+def learn_clock(column: str, kind: Measured, times: Floats, patients: Integers, seed: int) -> Clock:
     bins = learn_bins(times, patients, kind.step, kind.scale)
-    assert bins is not None
-    return Clock(column, kind.step, float((bins.lows + (bins.points - 1) * bins.steps).max()))
+    numbers = Values(times, np.full(len(times), NO_LABEL), ())
+    return Clock(column, kind.step, build_alphabet(numbers, bins, stream(seed, "clock")))
 
 
 def fit_timing(
@@ -108,7 +111,9 @@ def fit_timing(
     earlier = np.where(back <= position[rows], moments.times.take(rows - back, mode="clip"), np.nan)
     facts = owners.facts.take(moments.owners[rows])
     facts = clock.gap_facts(facts, counts[rows], position[rows], earlier)
-    scheduled = len(np.unique(moments.times[rows])) <= _FEW_TIMES
-    follows = {} if scheduled else {clock.column: _PREVIOUS}
-    guide = guide.extended(Guide({}, [f"{column_text(_PREVIOUS)} < {name}"], follows))
+    guide = guide.extended(Guide({}, [f"{column_text(_PREVIOUS)} < {name}"]))
+    if not (clock.alphabet.is_exact and clock.alphabet.size <= _FEW_TIMES):
+        # The few patients with a second visit would not span the times of all.
+        follows, alphabets = {clock.column: _PREVIOUS}, {clock.column: clock.alphabet}
+        guide = guide.extended(Guide({}, follows=follows, alphabets=alphabets))
     return Timing(clock, first, teacher.at("gaps").fit(lesson(rows, facts, FIRST), guide))

@@ -26,12 +26,14 @@ def describe_events(real: RealEvents, table: Events, *, linked: bool) -> list[st
         )
     if real.lifted:
         said.append(f"The same on all of a patient's rows: {', '.join(real.lifted)}.")
-    if orders := [
-        f"{one.column} is never {'before' if one.after else 'after'} {one.bound}"
-        + (f" of {one.table}" if one.table != NO_TABLE else "")
-        for one in real.orders
-    ]:
-        said.append(f"Orders that are kept: {'; '.join(orders)}.")
+    for above in dict.fromkeys(one.table for one in real.orders):
+        orders = [one for one in real.orders if one.table == above]
+        columns, bounds = (
+            ", ".join(dict.fromkeys(names))
+            for names in ([one.column for one in orders], [one.bound for one in orders])
+        )
+        where = f" of {above}" if above != NO_TABLE else ""
+        said.append(f"The order of {columns} with {bounds}{where} is kept.")
     if len(real.rows) > MOST_ROWS:
         said.append(f"Each step was learned from at most {MOST_ROWS:,} rows, chosen at random.")
     codecs = [codec for strand in table.strands for one in strand.stages() for codec in one.codecs]
