@@ -44,6 +44,7 @@ def test_a_workbook_as_people_edit_it_gives_the_same_rows(book):
     figures.insert_rows(5, 2)
     opened["Studies"]["B3"], opened["Prevalences"]["C3"] = 100, 60.0
     opened["Rules"]["A3"] = "if severity = “mild” then admitted = “no”"
+    opened["Rules"]["D2"], opened["Rules"]["D6"] = "Checked by", "nobody"
     opened["Rules"].title = "My rules"
     opened.create_sheet("Scribbles")["A1"] = "to do"
     assert rows_of(save()) == rows_of("template")

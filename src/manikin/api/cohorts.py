@@ -97,7 +97,8 @@ def run_protocol(
 ) -> "Protocol":
     """Build, review, rebalance, grow and study. The result has `.data` and `.findings`.
 
-    The method is cart unless one is named. The seed is fixed by default, so that a run with `ratings` makes the rows that were rated.
+    The method is cart unless one is named.
+    The seed is fixed by default, so that a run with `ratings` makes the rows that were rated.
     """
     from manikin.cohort.features import checked_condition
     from manikin.cohort.ratings import read_ratings

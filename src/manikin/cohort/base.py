@@ -22,7 +22,7 @@ from manikin.synthesis.body import Batch, Body
 from manikin.synthesis.conditions import Where
 
 BASE_ROWS, MAX_ROWS = 200, 20_000_000
-_BATCH_ROWS = 2**16
+_BATCH_ROWS = 2**14
 _EVENTS = TableSchema(
     columns={
         PATIENT_KEY: Identifier(),

@@ -23,11 +23,14 @@ from manikin.runtime.errors import ManikinError
 from manikin.schema.kinds import Category, Number
 from manikin.schema.rules.rule import Rule
 
+MAX_ENTRIES = 10_000
 _CITING = ("studies", "figures", "rules", "totals", "steps")
 _LIKELY_TOTAL = 50, 150  # of one study's percentages; a patient may have two diagnoses, or none
 
 
 def check_profile(sections: Sections, file: str) -> Profile:
+    if max(map(len, sections.values())) > MAX_ENTRIES:
+        raise ManikinError(f"A section of {file} is past the limit of {MAX_ENTRIES:,} entries.")
     about = _about(sections["about"])
     for needed in ("studies", "prevalences", "features"):
         if not sections[needed]:

@@ -65,7 +65,8 @@ def sample_rows(frame: pl.DataFrame, count: int, by: str | None, seed: int) -> I
 def read_ratings(path: Path) -> Ratings:
     try:
         contents = msgspec.json.decode(read_small_text(path, 20))
-        if isinstance(contents, dict) and contents.get("version") not in (None, VERSION):
+        version = contents.get("version") if isinstance(contents, dict) else None
+        if isinstance(version, int) and version > VERSION:
             raise ManikinError(f"{path.name} has a newer ratings format. Upgrade Manikin.")
         return msgspec.convert(contents, Ratings)
     except (msgspec.DecodeError, RecursionError):

@@ -29,7 +29,7 @@ _GUIDES = {
 }
 _WIDE = ("value", "citation", "diagnoses", "levels", "figure", "holds", "reason", "note")
 _NARROW = ("patients", "percent", "kind", "low", "high", "decimals")
-_ROWS_WITH_CHOICES = 2_000
+_ROWS_WITH_CHOICES, _MOST_CELLS = 2_000, 500_000
 
 
 def read_workbook_form(data: bytes, file: str) -> Sections:
@@ -38,14 +38,20 @@ def read_workbook_form(data: bytes, file: str) -> Sections:
     with opened_workbook(data, "xlsx") as book:
         for name in book.sheet_names:
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            if sheet.height * sheet.width > _MOST_CELLS:
+                raise ManikinError(
+                    f"{file}, sheet {name}: It spans more than {_MOST_CELLS:,} cells, which is the "
+                    "limit. Delete any stray cell far from the table."
+                )
             rows = [[(cell or "").strip() for cell in row] for row in sheet.to_polars().rows()]
-            section = folded(name) if folded(name) in SECTIONS else _section_of(rows)
-            if section and any(map(any, rows)):
+            if (section := _section_of(name, rows)) and any(map(any, rows)):
                 sections[section] += _entries(section, rows, sheet, f"{file}, sheet {name}")
     return sections
 
 
-def _section_of(rows: list[list[str]]) -> str | None:
+def _section_of(sheet: str, rows: list[list[str]]) -> str | None:
+    if named := {folded(sheet), f"{folded(sheet)}s"} & SECTIONS.keys():
+        return named.pop()
     headers = [set(map(folded, row)) for row in rows[:10]]
     return next((name for name, own in SECTIONS.items() if any({*own} <= h for h in headers)), None)
 
@@ -61,15 +67,16 @@ def _entries(
     def cell(row: int, column: int) -> str:
         return f"{place}, cell {xl_rowcol_to_cell(row, left + column)}"
 
-    columns = {}
+    # Other columns are the writer's own, unless one may be a missing field under another name.
+    columns, whole = {}, {*fields} <= {*map(folded, rows[top])}
     for column, title in enumerate(rows[top]):
-        if title or any(row[column] for row in rows[top:]):
+        if folded(title) in fields or (not whole and any(row[column] for row in rows[top:])):
             with Entry({"": title}, {"": cell(top, column)}).reading(""):
                 if (field := choose(title, "column", fields)) in columns:
                     raise ManikinError(f"The column {title!r} is there twice. Remove one.")
             columns[field] = column
     for number, row in enumerate(rows):
-        if number > top and any(row):
+        if number > top and any(row[column] for column in columns.values()):
             places = {field: f"{place}, row {number + 1}, {field}" for field in fields}
             places |= {field: cell(number, column) for field, column in columns.items()}
             yield Entry({field: row[column] for field, column in columns.items()}, places)

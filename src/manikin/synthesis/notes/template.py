@@ -49,7 +49,7 @@ def read_template(path: str | PathLike[str] | None) -> Template | None:
     opened, done = [Tag("whole", "", 0, 1, [[]])], 0
     for found in _TAG.finditer(text):
         opened[-1].branches[-1].append(text[done : found.start()])
-        done, inside = found.end(), (found[1] or found[2] or "").strip()
+        done, inside = found.end(), " ".join((found[1] or found[2] or "").split())
         sort, _, argument = (
             inside[1:].partition(" ") if inside[:1] == "#" else ("field", "", inside)
         )
