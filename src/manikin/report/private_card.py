@@ -11,7 +11,7 @@ _SCOPE = (
     "The unit is the patient: adding or removing all of one patient's rows changes the chance of "
     "any result by a factor of at most e^ε, plus δ.",
     "It covers this data, this card and the model, and whatever is worked out from them.",
-    "Taken as public: the columns' names and kinds, the file's format, and what the owner declared.",
+    "Taken as public: the columns' names and kinds, the file's format, and what was declared.",
     "Each further release from the same patients adds its own ε and δ to these.",
 )
 

@@ -11,7 +11,7 @@ from manikin.runtime.arrays import Floats
 
 _FACTORS = np.exp(np.linspace(-4, 4.5, 35))
 _BLUR = 0.14  # of a factor, about half of the way to the next
-_ROUNDS = 30
+_ROUNDS = 80
 _FIRST_BELIEF = np.exp(-np.abs(np.log(_FACTORS)))
 _BELIEF_CELLS = 2
 

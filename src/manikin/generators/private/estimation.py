@@ -9,7 +9,7 @@ from manikin.generators.private.junction import Conditional, JunctionTree
 from manikin.generators.private.queries import Query, variables_of
 from manikin.runtime.arrays import Floats, Integers
 
-_SLACK = 0.03
+_SLACK, _LEAST_SLACK = 0.25, 0.08
 
 
 @dataclass
@@ -52,8 +52,8 @@ class Estimator:
 
         counts = np.concatenate([one.counts for one in self._measurements])
         variances = np.concatenate([one.variances for one in self._measurements])
-        slack = _SLACK * np.sqrt(variances) + 1e-3
-        scales = 1 / np.sqrt(np.maximum(counts, 0) + np.sqrt(variances) / 3 + slack)
+        slack = _SLACK * np.minimum(np.sqrt(variances), counts) + _LEAST_SLACK
+        scales = 1 / np.sqrt(counts + np.sqrt(variances) / 3 + 1)
         gather = self._spread.T
 
         def loss(scaled: Floats) -> tuple[float, Floats]:

@@ -7,12 +7,15 @@ still had when it was eliminated (columns).
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 import numpy as np
 
 from manikin.encoding.variables import Symbols
 from manikin.runtime.arrays import Floats, Integers
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Conditional(msgspec.Struct, frozen=True):
@@ -77,8 +80,15 @@ class JunctionTree:
                 marginals[place] = conditionals[place] * above
         return total, conditionals, marginals
 
-    def growth(self) -> Floats:
-        """Nodes by variables: about how many cells it would add to bring the one to the other."""
+    def growth(self, clique: Sequence[int]) -> Floats:
+        """For each variable, about how many cells it would add to join it to this clique."""
+        costs = self._costs[(self._costs[:, list(clique)] == 0).all(axis=1)].min(axis=0)
+        # What is not connected yet can be joined without widening any node.
+        return np.where(np.isinf(costs), 0, costs)
+
+    @cached_property
+    def _costs(self) -> Floats:
+        """Nodes by variables: what it takes to carry the variable to the node."""
         sizes = np.array(self.sizes, float)
         costs = np.full((len(sizes), len(sizes)), np.inf)
         for place, node in enumerate(self.nodes):
@@ -86,8 +96,7 @@ class JunctionTree:
         edges = [(i, node.parent) for i, node in enumerate(self.nodes) if node.parent is not None]
         for start, end in *edges, *(edge[::-1] for edge in reversed(edges)):
             costs[end] = np.minimum(costs[end], costs[start] + self.nodes[end].cells * (sizes - 1))
-        # What is not connected yet can be joined without widening any node.
-        return np.where(np.isinf(costs), 0, costs)
+        return costs
 
     def _in_parent(self, node: Node) -> Integers:
         if node.parent is None:
@@ -100,26 +109,31 @@ class JunctionTree:
 def draw_rows(
     conditionals: Sequence[Conditional], rows: int, random: np.random.Generator
 ) -> Symbols:
-    """Rows that agree on what is given are spread evenly over the chances, to add less noise."""
+    """Each row follows the model exactly, but the rows together have less noise than if apart.
+
+    Rows are kept sorted by what was drawn last, and neighbours in that order get spots that are
+    far apart. So any group of like rows is spread evenly over the chances.
+    """
     sizes = {one.variable: len(one.chances) for one in conditionals}
-    symbols = np.zeros((len(sizes), rows), np.uint8)
+    symbols, order = np.zeros((len(sizes), rows), np.uint8), random.permutation(rows)
+    spiral = np.arange(rows) * _GOLDEN
     for one in conditionals:
-        cells = np.zeros(rows, np.int64)
+        cells = np.zeros(rows, np.min_scalar_type(one.chances.size))
         for variable in one.given:
             cells = cells * sizes[variable] + symbols[variable]
-        order = random.permutation(rows)
-        order = order[
-            np.argsort(cells[order].astype(np.min_scalar_type(one.chances.size)), kind="stable")
-        ]
+        order = order[np.argsort(cells[order], kind="stable")]
         cells = cells[order]
-        members = np.bincount(cells)
-        ranks = np.arange(rows) - (np.cumsum(members) - members)[cells]
-        spots = cells + (ranks + random.random(len(members))[cells]) / members[cells]
         tops = np.cumsum(one.chances, axis=0, dtype=float)
-        ladder = (tops / tops[-1] + np.arange(tops.shape[1])).T.ravel()
-        drawn = np.searchsorted(ladder, spots, "right") - cells * len(tops)
-        symbols[one.variable, order] = drawn.clip(0, len(tops) - 1)
+        spots = (spiral + random.random(tops.shape[1])[cells]) % 1
+        drawn = (spots >= (tops[:-1] / tops[-1])[:, cells]).sum(axis=0, dtype=np.uint8)
+        symbols[one.variable, order] = drawn
+        order = order[np.argsort(drawn, kind="stable")]
     return symbols
+
+
+def size_of(sizes: Sequence[int], cliques: Iterable[Sequence[int]]) -> int:
+    """The cells that a tree would have, found without building it."""
+    return sum(_cells(sizes, (variable, *given)) for variable, given in _eliminate(sizes, cliques))
 
 
 def _cells(sizes: Sequence[int], variables: Iterable[int]) -> int:
@@ -129,16 +143,16 @@ def _cells(sizes: Sequence[int], variables: Iterable[int]) -> int:
 def _eliminate(
     sizes: Sequence[int], cliques: Iterable[Sequence[int]]
 ) -> list[tuple[int, tuple[int, ...]]]:
-    """Each variable and its neighbours. First go those that add no edge, then the smallest."""
+    """Each variable and its neighbours. Next goes the one that adds the lightest edges."""
     near: dict[int, set[int]] = {variable: set() for variable in range(len(sizes))}
     for clique in cliques:
         for variable in clique:
             near[variable].update(other for other in clique if other != variable)
 
-    def cost(variable: int) -> tuple[bool, int]:
+    def cost(variable: int) -> tuple[int, int]:
         own = near[variable]
-        adds_edges = any(len(own - near[other]) > 1 for other in own)
-        return adds_edges, _cells(sizes, own) * sizes[variable]
+        added = sum(sizes[a] * sizes[b] for a in own for b in own - near[a] if a < b)
+        return added, _cells(sizes, own) * sizes[variable]
 
     costs, steps = {variable: cost(variable) for variable in near}, []
     while costs:
@@ -147,6 +161,6 @@ def _eliminate(
         own = near.pop(variable)
         for other in own:
             near[other] = (near[other] | own) - {other, variable}
-        costs.update({other: cost(other) for other in own})
+        costs.update({other: cost(other) for other in own.union(*(near[one] for one in own))})
         steps.append((variable, tuple(sorted(own))))
     return steps

@@ -17,7 +17,7 @@ from manikin.runtime.progress import track
 
 _MOST_ROUNDS = 16
 _MOST_PAIRS = 16  # that are tried with a third variable, in one round
-_TABLES_A_VARIABLE = 0.5, 3
+_TABLES_A_VARIABLE = 0.5, 4
 _CLEAR_TABLE = 150  # patients for each unit of noise
 
 
@@ -44,7 +44,7 @@ class Mst(PrivateGenerator, frozen=True, kw_only=True, tag="mst"):
 class Aim(PrivateGenerator, frozen=True, kw_only=True, tag="aim"):
     """Measures, round by round, what the model has most wrong, after McKenna and others (2022)."""
 
-    cells: Annotated[int, msgspec.Meta(ge=0, le=10**7)] = 60_000  # about the most in the model
+    cells: Annotated[int, msgspec.Meta(ge=0, le=10**7)] = 200_000  # the most in the model
 
     def learn(
         self, rows: PrivateRows, accountant: Accountant, random: np.random.Generator

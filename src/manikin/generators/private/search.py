@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from manikin.encoding.variables import Symbols
+from manikin.generators.private.agreement import PooledMargins, scaled_to
 from manikin.generators.private.base import PrivateRows
 from manikin.generators.private.denoising import denoise
 from manikin.generators.private.estimation import Estimator, Measurement
-from manikin.generators.private.junction import Conditional, draw_rows
+from manikin.generators.private.junction import Conditional, draw_rows, size_of
 from manikin.generators.private.queries import (
     Query,
     View,
@@ -19,12 +20,15 @@ from manikin.generators.private.queries import (
     variables_of,
     views_of,
 )
+from manikin.generators.private.trends import trend
 from manikin.privacy.accountant import Accountant, sigma_for
 from manikin.runtime.arrays import Flags, Floats, Integers
 
 _SELECTION_SHARE = 0.15
 _DRAWN_ROWS = 2_000, 24_000
-_ROUND_STEPS, _FINAL_STEPS = 25, 300
+_ROUND_STEPS, _FINAL_STEPS = 20, 120
+_TRIPLE_COST = 2.5
+_SMALL_CELL = 0.03  # of the patients
 _NOISE_COST = 0.6  # of a cell, in standard deviations
 
 
@@ -45,7 +49,7 @@ class Search:
 
         self._real, self._accountant, self._random = rows.symbols, accountant, random
         self._total = accountant.patients
-        self._priors = [margin.counts / margin.counts.sum() for margin in rows.margins]
+        self._margins = PooledMargins(rows.margins, self._total)
         by_variable = [
             views_of(index, variable, margin.counts)
             for index, (variable, margin) in enumerate(
@@ -71,14 +75,23 @@ class Search:
         """Measures up to so many tables, each at the price `rho`, and fits the model again."""
         selecting, measuring = _SELECTION_SHARE * rho, (1 - _SELECTION_SHARE) * rho
         drawn = draw_rows(self._model, int(np.clip(2 * self._total, *_DRAWN_ROWS)), self._random)
-        room = max(most_cells - self._tree.cells, 0) / tables
+        room = max(most_cells - self._tree.cells, 0)
         candidates = self._candidates(bases, drawn, sigma_for(measuring), room)
+        # Triples are so many that one would often win by luck alone.
+        triples = np.array([len(base) == 2 for base in bases])
+        candidates.scores[triples] -= round(_TRIPLE_COST * sigma_for(selecting))
         for query in self._select(candidates, tables, selecting):
+            cliques = [*(one.query for one in self.measurements), query]
+            if size_of(self._tree.sizes, map(variables_of, cliques)) > max(
+                most_cells, self._tree.cells
+            ):
+                continue  # `room` was only an estimate
             real = tabulate(query, self._real)
             noisy = self._accountant.measure(real, measuring, "Tables of counts")
             expected = tabulate(query, drawn) * self._total / drawn.shape[1]
+            expected = trend(query, noisy, sigma_for(measuring), expected)
             counts, variances = denoise(noisy, sigma_for(measuring), expected)
-            counts *= self._total / max(counts.sum(), 1e-9)
+            self._margins.add(query, noisy, sigma_for(measuring))
             self.measurements.append(Measurement(query, counts, variances, np.zeros(len(real))))
         self._refit(_ROUND_STEPS)
 
@@ -91,11 +104,14 @@ class Search:
         return self._model
 
     def _refit(self, steps: int) -> None:
-        estimator = Estimator(self._priors, self.measurements, self._total)
+        margins = self._margins.counts()
+        for one in self.measurements:
+            one.counts = scaled_to(margins, one.query, one.counts)
+        estimator = Estimator(margins, self.measurements, self._total)
         self._tree, self._model = estimator.tree, estimator.fit(steps)
 
     def _select(self, candidates: Candidates, tables: int, rho: float) -> Iterator[Query]:
-        """The scores know nothing of this round's choices, so no two may join the same variables."""
+        """The scores know nothing of this round's choices, so these must not form a loop."""
         parts = np.arange(len(self._full))
         ends = np.array([(*variables_of(base), -1)[0] for base in candidates.bases])
         open_ = candidates.allowed.copy()
@@ -118,7 +134,7 @@ class Search:
     ) -> Candidates:
         """A table's score is the model's error on it, less the error that noise would bring."""
         scores, allowed = np.zeros((2, len(bases), len(self.views)), np.int64)
-        starts, growth = np.cumsum(self._sizes) - self._sizes, self._tree.growth()
+        starts = np.cumsum(self._sizes) - self._sizes
         model_tables: dict[tuple[int, ...], Floats] = {}
         weight = self._total / drawn.shape[1]
         for place, base in enumerate(bases):
@@ -126,13 +142,15 @@ class Search:
             # In whole numbers, so that rounding cannot add to what one patient moves.
             expected = np.rint(self._crossed(base, drawn, model_tables) * weight)
             noise = np.sqrt(sigma**2 + expected * weight)
-            costs = np.minimum(_NOISE_COST * noise, expected + noise / 8).sum(axis=0)
-            gains = np.abs(real - expected).sum(axis=0) - np.rint(costs)
-            scores[place] = np.add.reduceat(gains, starts)
+            costs = np.rint(np.minimum(_NOISE_COST * noise, expected + noise / 8))
+            # An error says more in a small cell than in a large one.
+            sixteenths = np.rint(16 * (1 + expected / (_SMALL_CELL * self._total)) ** -0.5)
+            gains = (sixteenths * (np.abs(real - expected) - costs)).sum(axis=0)
+            scores[place] = np.add.reduceat(gains, starts) // 16
             own = variables_of(base)
             # A pair is offered one way round.
             fresh = self._owners > own[0] if len(own) == 1 else ~np.isin(self._owners, own)
-            cost = growth[self._tree.home(own), self._owners] if own else 0
+            cost = self._tree.growth(own)[self._owners]
             allowed[place] = fresh & (cost <= room)
         return Candidates(bases, scores, allowed > 0)
 
