@@ -76,7 +76,8 @@ def _learn(rows: EncodedRows, groupings: list[Grouping], index: int, most: int) 
     own = groupings[index]
     answers = own.groups[rows.symbols[index]].astype(np.int64)
     totals = np.bincount(answers, minlength=own.size) + 1e-3
-    table, cells = totals[None] / totals.sum(), np.zeros(len(rows), np.int64)
+    table = totals[None] / totals.sum()
+    cells: Integers = np.zeros(len(rows), np.int64)
     chances = np.maximum(totals[answers] - 1, 0.5) / len(rows)
     parents: list[Grouping] = []
     candidates = groupings[:index]

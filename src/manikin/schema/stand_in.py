@@ -90,6 +90,8 @@ def _cells(
         distinct = pl.Series(list(dict.fromkeys(levels + empty)), dtype=pl.String)
         # In runs, so that a column that determines another does so here too.
         return distinct.gather(np.arange(rows) * len(distinct) // rows)
+    if not isinstance(kind, Measured):
+        raise ManikinError(f"A schema alone gives no {kind.name} for {name!r}. List its columns.")
     low, high = kind.limits(name) or _range(kind, named)
     numbers = np.linspace(low, high, rows)
     looked_up = (found for found in map(dependence, rules) if found and found.form == "lookup")

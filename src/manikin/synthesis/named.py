@@ -1,5 +1,7 @@
 """Fits the few methods that are told which column is which."""
 
+from typing import cast
+
 import numpy as np
 
 from manikin.encoding.encoder import encode
@@ -27,7 +29,7 @@ def learn(
     encoding = learn_encoding(table, seed, real_people=real_people)
     rows = encode(table, encoding, stream(seed, "encode"))
     if not (isinstance(generator, Smote) and (target := generator.target)):
-        return table, encoding, generator.fit(rows, seed), []
+        return table, encoding, cast(AnyFitted, generator.fit(rows, seed)), []
     alphabet = next(codec.alphabet for codec in encoding.codecs if codec.name == target)
     if not alphabet.is_exact or alphabet.size > _MOST_CLASSES:
         raise ManikinError(

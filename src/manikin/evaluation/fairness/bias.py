@@ -1,5 +1,6 @@
 """Whether synthesis changed bias: in the data, and in models trained on it."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -42,7 +43,7 @@ def bias_in_data(comparison: Comparison) -> Finding:
         raise NotApplicable("No two groups have enough patients in both tables.")
     column = max(found, key=lambda name: abs(found[name][1] - found[name][0]))
     before, after, *margins = found[column]
-    if abs(after - before) <= np.hypot(*margins):
+    if abs(after - before) <= math.hypot(*margins):
         change = "That difference is within chance."
     else:
         change = f"Synthesis has {'widened' if after > before else 'narrowed'} the gap."
@@ -58,7 +59,7 @@ def bias_in_data(comparison: Comparison) -> Finding:
 
 def bias_in_models(comparison: Comparison) -> Finding:
     trial = trial_of(comparison)
-    details, flagged = [], []
+    details, flagged, compared = [], [], 0
     for groups in trial.groups:
         counts = [_counts(trial.test, groups, one.decisions) for one in trial.deciders]
         rows = [
@@ -67,8 +68,11 @@ def bias_in_models(comparison: Comparison) -> Finding:
             for rate in rates.OF_MODELS
         ]
         flagged += [row[-1] for row in rows]
+        compared += sum(row[0] != groups.names[0] and row[3::2] != (None, None) for row in rows)
         title = f"Models by {groups.column}, against {groups.names[0]}"
         details.append(detail(title, ("Group", "Measure", *rates.DISPARITY_HEADER), rows))
+    if not compared:
+        raise NotApplicable("No group has enough test patients to set beside the reference group.")
     before, after = (
         sum(one in (side, "both") for one in flagged) for side in ("real", "synthetic")
     )
@@ -76,8 +80,9 @@ def bias_in_models(comparison: Comparison) -> Finding:
     return Finding(
         value=after,
         reference=before,
-        reason=f"Disparities beyond 0.8 to 1.25: {before} for a model trained on real rows (AUC "
-        f"{first:.3f}), and {after} for one trained on synthetic rows (AUC {second:.3f}).",
+        reason=f"Of {compared} disparities, those beyond 0.8 to 1.25 number {before} for a model "
+        f"trained on real rows (AUC {first:.3f}), and {after} for one trained on synthetic "
+        f"rows (AUC {second:.3f}).",
         basis=trial.basis,
         details=tuple(details),
         charts=tuple(_chart(comparison, groups.column) for groups in trial.groups),

@@ -113,7 +113,7 @@ def _reaches(conditional: Conditional, rows: EncodedRows, index: int) -> Floats:
     scores = np.zeros(len(counts))
     scores[ordered] = normal_scores(counts[ordered])
     reaches = conditional.decisions.contrasts(counts, np.column_stack([scores, scores**2]))
-    among_labels = (conditional.decisions.sides & ~ordered).any(axis=(1, 2))
+    among_labels = np.asarray((conditional.decisions.sides & ~ordered).any(axis=(1, 2)))
     return np.where(among_labels[:, None], 0, reaches)[:, : 1 + (ordered.sum() > 2)]
 
 
@@ -122,7 +122,7 @@ def _regress(
 ) -> tuple[Floats, Floats]:
     """Weights (reaches by terms) and shifts (by node), by Newton's method."""
     reach, rows = reaches[taken.nodes].T, design.shape[1]
-    weights, shifts = np.zeros((len(reach), len(design))), np.zeros(len(reaches))
+    weights = np.zeros((len(reach), len(design)))
     corrected = log_odds
     for _ in range(_ROUNDS):
         chances = sigmoid(corrected)
