@@ -11,11 +11,12 @@ from manikin.deid.text.rules import ruled_spans
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\dA-Z_]*|\d+")
 _PERSON = re.compile(r"(?i)(?:patient|pat|pt|p|subject|sub|case|id|mrn)?[\W_]*(\d+)(?:[\W_].*)?")
+_TABLE = re.compile(r"(chart|lab|input|output|note|microbiology|drg|icu)(events|items|codes|stays)")
 _NAMED = Listed.FEMALE | Listed.MALE | Listed.SURNAME | Listed.TOWN
 # Usual in file names, though the lexicon takes them for names or does not know them.
-_USUAL = """ct mr mri us xr cr dx pet ecg ekg echo dicom img im phi head chest lab labs letter letters
+_USUAL = """ct mr mri us xr cr dx pet ecg ekg echo dicom img im phi head chest lab labs letters
 note notes text table data scan scans card test train visit visits person sample full free main raw
-admissions icu icustays chartevents labevents inputevents outputevents noteevents meds obs
+letter admissions icu meds obs drg patient patients subject case report reports
 diagnoses icd omop fhir clinic ward blood bloods study series record records burned in of and d"""
 
 
@@ -24,7 +25,7 @@ def is_harmless(word: str, patients: Patients) -> bool:
     if word in patients.name_words or re.fullmatch(MONTH, word):
         return False
     plain = len(word) > 2 and lexicon.is_ordinary(word) and not lexicon.has(word, _NAMED)
-    return plain or word in _USUAL.split()
+    return plain or word in _USUAL.split() or bool(_TABLE.fullmatch(word))
 
 
 def is_telling(name: str, patients: Patients) -> bool:

@@ -1,8 +1,8 @@
 """Cleans each item, and writes it under its new name."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -10,15 +10,19 @@ from msgspec import structs
 
 from manikin.deid.identity import Identity
 from manikin.deid.intake import Item
-from manikin.deid.pictures import ImageContext
+from manikin.deid.pictures import CleanedImage, ImageContext
 from manikin.deid.spans import Known
 from manikin.deid.tables.cleaning import TableCleaner
+from manikin.deid.tables.screening import stray_spans
 from manikin.deid.tables.sheets import Sheet
+from manikin.deid.text.finder import Finder
 from manikin.deid.text.language import check_english
+from manikin.deid.text.surrogates import surrogate_name
 from manikin.files.source import Storage, StoredColumn
 from manikin.files.text import write_text
 from manikin.files.writing import write_table
-from manikin.runtime.errors import ManikinError
+from manikin.runtime.cluster import spread
+from manikin.runtime.progress import track
 from manikin.schema.dataset import TableSchema
 from manikin.schema.kinds import Category, FreeText
 
@@ -52,24 +56,27 @@ class Releaser:
 
     def sheet(self, sheet: Sheet) -> pl.DataFrame:
         for name in sheet.columns_with("text"):
-            check_english(" ".join(sheet.frame[name].drop_nulls().head(500)), f"column {name!r}")
+            cells = sheet.frame[name].drop_nulls().head(500)
+            sentences = cells.filter(
+                (cells.str.count_matches(" ") > 3) | (cells.str.len_bytes() > 60)
+            )
+            check_english(" ".join(sentences), f"column {name!r}")
         return self.tables.clean(sheet)
 
-    def image(self, item: Item, release: Path) -> None:
-        from manikin.deid.images.cleaning import clean_image
-
-        def identify(_: str, known: Sequence[Known]) -> Identity:
-            identity = self.tables.patients.identity(item.patient)
-            return replace(identity, known=tuple(dict.fromkeys(chain(known, identity.known))))
-
-        rewriter = self.tables.rewriter
-        context = ImageContext(identify, rewriter.finder.find, rewriter.name, self.pregan)
-        cleaned = clean_image(item.content(), context)
-        if cleaned.data is None:
-            raise ManikinError(cleaned.reason)
-        place(release, item).write_bytes(cleaned.data)
-        item.image = replace(cleaned, data=b"")
-        item.notes += cleaned.notes
+    def images(self, items: Sequence[Item], release: Path) -> None:
+        """One that cannot be cleaned gets a refusal."""
+        rewriter, patients = self.tables.rewriter, self.tables.patients
+        work = partial(_clean_image, rewriter.finder, rewriter.taken, self.pregan)
+        files = ((item.content(), patients.identity(item.patient)) for item in items)
+        # A lone image shares its frames over the cores instead.
+        results = spread(work, files) if len(items) > 1 else map(work, files)
+        for item, cleaned in zip(items, track(results, "Cleaning images", len(items)), strict=True):
+            if cleaned.data is None:
+                item.refusal = cleaned.reason
+                continue
+            place(release, item).write_bytes(cleaned.data)
+            item.image = replace(cleaned, data=b"")
+            item.notes += cleaned.notes
 
     def form_of(self, item: Item, cleaned: pl.DataFrame) -> tuple[Storage, TableSchema]:
         """How the input stored its columns, less the values that a typed file keeps beside them."""
@@ -97,11 +104,25 @@ class Releaser:
     def _without_named_labels(self, stored: StoredColumn) -> StoredColumn:
         """A statistics file may label the code 1 "Dr Roe"."""
         texts = list(stored.value_labels.values())
-        named = self.tables.stray_spans(dict.fromkeys(texts, 1), is_code=False)
+        named = stray_spans(dict.fromkeys(texts, 1), self.tables.rewriter.finder, coded=False)
         return structs.replace(stored, value_labels={}) if any(named.values()) else stored
 
     def table(self, item: Item, cleaned: pl.DataFrame, release: Path) -> None:
         write_table([cleaned], place(release, item), *self.form_of(item, cleaned))
+
+
+def _clean_image(
+    finder: Finder, taken: Collection[str], pregan: Path | None, file: tuple[bytes, Identity]
+) -> CleanedImage:
+    from manikin.deid.images.cleaning import clean_image
+
+    data, identity = file
+
+    def identify(_: str, known: Sequence[Known]) -> Identity:
+        return replace(identity, known=tuple(dict.fromkeys([*known, *identity.known])))
+
+    rename = partial(surrogate_name, taken=taken)
+    return clean_image(data, ImageContext(identify, finder.find, rename, pregan))
 
 
 def _lists_values(stored: StoredColumn | None) -> bool:

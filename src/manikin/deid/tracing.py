@@ -102,9 +102,8 @@ def _patient_of(
 
 
 def _text_patient(text: str, patients: Patients) -> str | None:
-    if stated := stated_record_number(text):
-        if patient := patients.numbered(stated):
-            return patient
+    if (stated := stated_record_number(text)) and (patient := patients.numbered(stated)):
+        return patient
     return next(iter(patients.mentioned(text)), stated and plain_number(stated))
 
 

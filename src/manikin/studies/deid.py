@@ -157,16 +157,17 @@ def _name_files(job: _Job) -> None:
 def _write_files(job: _Job, releaser: Releaser, fresh: Path) -> None:
     release = fresh / "release"
     releaser.notes([item for item in job.going if item.form == "note"], release)
-    others = [item for item in job.going if item.form != "note"]
-    for item in track(others, "Cleaning", len(others)):
+    releaser.images([item for item in job.going if item.form == "image"], release)
+    others = [item for item in job.going if item.form in ("table", "records")]
+    for item in track(others, "Cleaning tables", len(others)):
         with job.trying(item):
             if item.form == "table":
                 _clean_table(job, item, releaser, release)
             else:
-                (releaser.image if item.form == "image" else releaser.records)(item, release)
+                releaser.records(item, release)
     for item in job.items:
         if item.refusal and item.form != "other" and item.path is not None:
-            (release / item.name).unlink(missing_ok=True)
+            (release / item.name).unlink(missing_ok=True)  # it may be half written
             shutil.copyfile(item.path, place(fresh / "withheld", item))
     _write_names(job.items, fresh / NAMES_FILE)
 

@@ -1,7 +1,8 @@
 """What the user asks of de-identification."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -11,7 +12,7 @@ from manikin.deid.tables.erosion import Erosion
 from manikin.deid.tables.sheets import Wishes
 from manikin.deid.text.dates import Order
 from manikin.deid.text.finder import Finder, Model
-from manikin.deid.text.hub import HubModel
+from manikin.deid.text.hub import hub_spans, load_pipeline
 from manikin.deid.text.rewriting import STYLES, Style
 from manikin.runtime.atomic import FOLDER_CONTENTS
 from manikin.runtime.errors import ManikinError, unknown
@@ -63,15 +64,17 @@ class Plan:
                 raise unknown("column", name, sorted(columns))
 
     def finder(self) -> Finder:
-        added: list[Model] = [HubModel.load(self.text_model).spans] if self.text_model else []
+        added: list[Model] = []
+        if self.text_model is not None:
+            load_pipeline(self.text_model)  # so that a wrong name is refused at once
+            added.append(partial(hub_spans, self.text_model))
         if self.pregan is not None:
             from manikin.deid.pregan.privacy_unit import vulnerable_spans
             from manikin.deid.pregan.storage import load_generator
 
-            generator = load_generator(self.pregan)
-
-            def masks(texts: Sequence[str]) -> list[list[Span]]:
-                return [vulnerable_spans(generator, text) for text in texts]
-
-            added.append(masks)
+            added.append(partial(_each, partial(vulnerable_spans, load_generator(self.pregan))))
         return Finder(tuple(added))
+
+
+def _each(find: Callable[[str], list[Span]], texts: Sequence[str]) -> list[list[Span]]:
+    return list(map(find, texts))

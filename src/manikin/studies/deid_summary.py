@@ -183,7 +183,7 @@ def _lost(losses: Sequence[Loss], plan: Plan) -> Iterator[Finding]:
         name="erosion_loss",
         title="What erosion lost",
         value=mean,
-        reason=f"{len(losses)} columns were changed, and lost {mean:.1%} of their detail on average.",
+        reason=f"{len(losses)} columns changed, and lost {mean:.1%} of their detail on average.",
         reading="A generalised cell loses the share of the column's range or labels that it spans. "
         "A jittered column loses its root mean square change, in standard deviations, and a "
         "suppressed one the share of its cells that are gone.",

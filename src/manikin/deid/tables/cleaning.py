@@ -13,22 +13,16 @@ from manikin.deid.spans import Span, merged
 from manikin.deid.tables import dates
 from manikin.deid.tables.labels import Label, days_unit
 from manikin.deid.tables.postcodes import coarse_postcode
+from manikin.deid.tables.screening import is_coded, own_spans, stray_spans
 from manikin.deid.tables.sheets import Sheet, mapped
-from manikin.deid.text.finder import certain_spans
-from manikin.deid.text.known import WORD
-from manikin.deid.text.lexicon import load_lexicon
 from manikin.deid.text.rewriting import Rewriter, moved_date
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.errors import ManikinError
-from manikin.schema.kinds import Code, Date, Number, Time
+from manikin.schema.kinds import Date, Number, Time
 from manikin.schema.recognition.column import is_no_answer
 from manikin.schema.recognition.header import STAFF, Header
 
-# The labels of these columns may well look like names or places, and are none.
-_VOCABULARY = (
-    r"race|ethnic\w*|sex|gender|religion|language|nationality|country|state|region|status|colou?r"
-    r"|drugs?|medications?|medicine|organism|test|units?|uom|label|title|concept|type"
-)
+_BLANKS = ("", "?", "-", ".", "na", "n/a", "nan", "null", "none", "unknown", "missing")
 
 
 @dataclass(frozen=True)
@@ -66,8 +60,7 @@ class TableCleaner:
         return simple[label.action]()
 
     def _pseudonym(self, cell: str) -> str:
-        is_blank = not any(map(str.isdigit, cell)) and cell.lower() in _BLANKS
-        return cell if is_blank else self.patients.key.pseudonym(cell)
+        return cell if cell.lower() in _BLANKS else self.patients.key.pseudonym(cell)
 
     def _by_patient(
         self,
@@ -143,46 +136,14 @@ class TableCleaner:
             return cells
         pairs = pl.DataFrame({"cell": suspects, "patient": sheet.owners}).drop_nulls()
         holders = dict(pairs.group_by("cell").agg(pl.col("patient").n_unique()).iter_rows())
-        is_code = isinstance(kind, Code) or Header.of(cells.name).has(_VOCABULARY)
-        spans = self.stray_spans(holders, is_code)
+        spans = stray_spans(holders, self.rewriter.finder, coded=is_coded(cells.name, kind))
 
         def rewrite(texts: list[str], identities: list[Identity]) -> list[str]:
             return [
-                self.rewriter.rewrite(text, merged([*spans[text], *_own(text, one)]), one)
+                self.rewriter.rewrite(text, merged([*spans[text], *own_spans(text, one)]), one)
                 for text, one in zip(texts, identities, strict=True)
             ]
 
         wanted = [cell for cell, found in spans.items() if found or holders[cell] < MIN_PATIENTS]
         suspects = suspects.set(~suspects.is_in(wanted).fill_null(False), None)
         return self._by_patient(suspects, sheet.owners, rewrite).fill_null(cells)
-
-    def stray_spans(self, holders: dict[str, int], is_code: bool) -> dict[str, list[Span]]:
-        """Rules look at every label. The tagger, with no context to go by, only at odd rare ones."""
-        spans = {
-            cell: [
-                s for s in certain_spans(cell) if not (is_code and s.sort in ("number", "postcode"))
-            ]
-            for cell in holders
-        }
-        odd = [
-            cell
-            for cell, count in holders.items()
-            if count < MIN_PATIENTS
-            and not (is_code and cell.count(" ") < 2)
-            and not all(len(w) < 3 or load_lexicon().is_ordinary(w) for w in WORD.findall(cell))
-        ]
-        return spans | dict(
-            zip(odd, self.rewriter.finder.find_all(odd, [()] * len(odd)), strict=True)
-        )
-
-
-_BLANKS = ("", "?", "-", ".", "na", "n/a", "nan", "null", "none", "unknown", "missing")
-
-
-def _own(cell: str, identity: Identity) -> list[Span]:
-    """Mrs White may be white, so only a name that is no ordinary word counts."""
-    if not identity.known:
-        return []
-    found = certain_spans(cell, identity.known)
-    known = set(found) - set(certain_spans(cell))
-    return [span for span in known if not load_lexicon().is_ordinary(cell[span.start : span.end])]

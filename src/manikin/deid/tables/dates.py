@@ -34,7 +34,7 @@ def moved_dates(
 
 
 def latest_days(sheets: Iterable[Sheet]) -> pl.DataFrame:
-    """For each patient, the last day on record but for their birth, and whether an age is over 89."""
+    """For each patient, the last day on record, and whether any age is over 89."""
     parts = [pl.DataFrame(schema={"patient": pl.String, "day": pl.Float64, "old": pl.Boolean})]
     for sheet in sheets:
         rows = sheet.owners.to_frame("patient")

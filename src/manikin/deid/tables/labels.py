@@ -7,7 +7,7 @@ from typing import Literal
 from manikin.deid.spans import Sort
 from manikin.deid.text.known import WORD
 from manikin.deid.text.lexicon import load_lexicon
-from manikin.schema.kinds import AnyKind, Date, FreeText, Name, Number, Time
+from manikin.schema.kinds import AnyKind, Code, Date, FreeText, Name, Number, Time
 from manikin.schema.recognition.column import Column
 from manikin.schema.recognition.header import MEASURE, STAFF, WHEN, Header
 from manikin.schema.recognition.identifiers import PATIENT_KEY
@@ -47,6 +47,7 @@ _BY_HEADER: tuple[tuple[str, Action, str, Sort | None], ...] = (
     (r"(.* )?(lat|latitude|lon|lng|longitude|eastings?|northings?|coordinates|gps|geohash|uprn"
      r"|grid ref\w*|what words)|long", "empty", "exact location", None),
     (r"(.* )?(city|town|village|county|borough|suburb|neighbou?rhood|parish|locality|municipality"
+     r"|residence|hometown"
      r"|birth ?place|place of (birth|death)|[lm]soa|output area|census tract|fips)( name| code)?",
      "empty", "place smaller than a state", "place"),
     (r"(.* )?(employer|school|workplace)( name)?", "empty", "employer or school", "facility"),
@@ -78,7 +79,8 @@ _BY_KIND: dict[str, tuple[Action, str, Sort]] = {
     "nhs number": ("pseudonym", "NHS number", "number"),
     "name": ("name", "name", "name"),
 }
-_AGE = r"(?!.*\b(gestation\w*|score|percentile)\b)(.* )?(ages?|aged|alter|edad)( .*)?"
+_ANY_DIGIT = re.compile(".*9.*")
+_AGE = r"(?!.*\b(gestation\w*|score|percentile)\b)(.* )?(ages?|aged|years old|alter|edad)( .*)?"
 
 
 def label_column(column: Column, kind: AnyKind) -> Label:
@@ -88,6 +90,8 @@ def label_column(column: Column, kind: AnyKind) -> Label:
     if isinstance(kind, Date):
         what = "date of birth" if header.has(BIRTH) else "date"
         return Label("date", what, "the cells are dates", "date")
+    if is_vocabulary(header, kind):
+        return Label("screen", reason="codes from a vocabulary")
     if found := _by_header(column, kind):
         return found
     if found_by_kind := _BY_KIND.get(kind.name):
@@ -103,10 +107,10 @@ def label_column(column: Column, kind: AnyKind) -> Label:
 
 def _by_header(column: Column, kind: AnyKind) -> Label | None:
     header = column.header
-    if header.ends(f"{PATIENT_KEY}|ssn") and not header.has("per|has|of|total"):
-        # Even one patient's number, which a column of a single value could not show to be one.
-        if kind.name not in _BY_KIND and column.shape_share(_ANY_DIGIT) > 0.5:
-            return Label("pseudonym", "medical record number", "the header says so", "number")
+    # Even one patient's number, which a column of a single value could not show to be one.
+    named = header.ends(PATIENT_KEY) and not header.has("per|has|of|total")
+    if named and kind.name not in _BY_KIND and column.shape_share(_ANY_DIGIT) > 0.5:
+        return Label("pseudonym", "medical record number", "the header says so", "number")
     if not column.varies or isinstance(kind, Time):
         return None
     for pattern, action, what, sort in _BY_HEADER:
@@ -115,7 +119,9 @@ def _by_header(column: Column, kind: AnyKind) -> Label | None:
     return None
 
 
-_ANY_DIGIT = re.compile(".*9.*")
+def is_vocabulary(header: Header, kind: AnyKind) -> bool:
+    coded = header.ends(r"concept id|item ?id|(icd|loinc|snomed|ndc|rxnorm|drg|cpt)( code| id)?")
+    return coded or (isinstance(kind, Code) and bool(kind.system))
 
 
 def _is_something_else(column: Column, kind: AnyKind, what: str) -> bool:
@@ -125,7 +131,7 @@ def _is_something_else(column: Column, kind: AnyKind, what: str) -> bool:
     if what == "part of a date":
         return False
     measured = isinstance(kind, Number) and bool(kind.decimals)
-    if measured or (column.header.has(f"{MEASURE}|in|at|to|from") and what != "exact location"):
+    if measured or column.header.has(f"{MEASURE}|in|at|to|from"):
         return not column.header.has("area|code|id")
     worded = what in ("place of care", "employer or school", "photograph", "web address")
     return worded and _share_ordinary(column) > 0.7 and not column.header.has("name")

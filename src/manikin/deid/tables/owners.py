@@ -8,7 +8,7 @@ from manikin.deid.key import plain_number
 from manikin.deid.patients import TELLING_LENGTH, Patients
 from manikin.deid.spans import Known
 from manikin.deid.tables.dates import days_of
-from manikin.deid.tables.labels import SOMEONE_ELSE, is_own_name
+from manikin.deid.tables.labels import SOMEONE_ELSE, Label, is_own_name, is_vocabulary
 from manikin.deid.tables.sheets import Sheet, header_words, mapped
 from manikin.runtime.errors import ManikinError
 from manikin.schema.linking.places import link_tables
@@ -39,6 +39,8 @@ def trace_owners(sheets: Mapping[str, Sheet], patient: str | None, patients: Pat
             }
             by_header[header_words(column)] = numbers | by_header.get(header_words(column), {})
             patients.by_number = numbers | patients.by_number
+    for sheet in sheets.values():
+        _label_copies(sheet, patients)
 
 
 def _patient(cell: str, theirs: Mapping[str, str], patients: Patients) -> str:
@@ -79,15 +81,9 @@ def _linked(sheets: Mapping[str, Sheet], patient: str | None) -> dict[str, pl.Se
         return {}
     for name, place in links.places.items():
         for relation in place.relations:
-            ends = [(name, c) for c in relation.columns] + [
-                (relation.parent, k) for k in relation.keys
-            ]
-            hidden = any(
-                sheets[table].labels[column].action == "pseudonym" for table, column in ends
-            )
-            if hidden or relation.parent in traced.patients:
-                for table, column in ends:
-                    sheets[table].pseudonymise(column, "it links tables")
+            ends = [(sheets[name], column) for column in relation.columns]
+            ends += [(sheets[relation.parent], column) for column in relation.keys]
+            _label_link(ends, to_patients=relation.parent in traced.patients)
     for name, column in links.patients.items():
         sheets[name].key = column
     root = next(iter(links.patients.values()), "")
@@ -95,6 +91,28 @@ def _linked(sheets: Mapping[str, Sheet], patient: str | None) -> dict[str, pl.Se
         name: traced.frames[name][column].alias(links.patients.get(name, root))
         for name, column in traced.patients.items()
     }
+
+
+def _label_link(ends: Sequence[tuple[Sheet, str]], to_patients: bool) -> None:
+    """The parent's columns come last. The titles of codes describe nobody, and stay as they are."""
+    parent, key = ends[-1]
+    if not to_patients and is_vocabulary(Header.of(key), parent.kinds[key]):
+        for name in parent.columns_with("screen", "text"):
+            parent.labels[name] = Label("keep", reason="it describes codes, and no patient")
+    elif to_patients or any(sheet.labels[name].action == "pseudonym" for sheet, name in ends):
+        for sheet, name in ends:
+            sheet.pseudonymise(name, "it links tables")
+
+
+def _label_copies(sheet: Sheet, patients: Patients) -> None:
+    """Under whatever header, a column of the patients' numbers is one."""
+    for name in sheet.columns_with("screen"):
+        cells = sheet.frame[name].drop_nulls().head(20)
+        theirs = sum(
+            len(cell) >= TELLING_LENGTH and bool(patients.numbered(cell)) for cell in cells
+        )
+        if 2 * theirs > len(cells):
+            sheet.pseudonymise(name, "it repeats the patients' numbers")
 
 
 def _label_alike(sheets: Sequence[Sheet]) -> None:

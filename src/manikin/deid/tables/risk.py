@@ -35,7 +35,8 @@ def knowable_columns(sheet: Sheet, cleaned: pl.DataFrame) -> list[str]:
         if cleaned[name].count()
         and label.action != "text"
         and (
-            label.action in ("age", "birth year", "postcode")
+            label.action in ("birth year", "postcode")
+            or name in sheet.columns_with("age")[:1]
             or label.what == "date of birth"
             or (Header.of(name).reads(_KNOWABLE) and not Header.of(name).has("surface|mental"))
         )

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from manikin.deid.tables.labels import Label, label_column
+from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.schema.hints import Hint
 from manikin.schema.inference import infer_schema
-from manikin.schema.kinds import AnyKind
+from manikin.schema.kinds import AnyKind, Category
 from manikin.schema.recognition.column import Column
+from manikin.schema.recognition.dates import spell_date
 from manikin.schema.recognition.header import Header
 
 
@@ -37,12 +39,12 @@ class Sheet:
         given = {name: kind for name, kind in wishes.kinds.items() if name in frame.columns}
         patient = wishes.patient if wishes.patient in frame.columns else None
         schema = infer_schema(frame, hints, given=given, patient=patient, strict=False)
+        columns = {cells.name: Column(cells, hints.get(cells.name, Hint())) for cells in frame}
+        kinds = {name: _dated(columns[name], kind) for name, kind in schema.columns.items()}
         labels = {
-            name: _wished(name, wishes)
-            or _label(Column(frame[name], hints.get(name, Hint())), kind)
-            for name, kind in schema.columns.items()
+            name: _wished(name, wishes) or _label(columns[name], kinds[name]) for name in kinds
         }
-        return cls(frame, schema.columns, labels, schema.patient)
+        return cls(frame, kinds, labels, schema.patient)
 
     def columns_with(self, *actions: str) -> list[str]:
         return [name for name, label in self.labels.items() if label.action in actions]
@@ -50,6 +52,12 @@ class Sheet:
     def pseudonymise(self, name: str, reason: str) -> None:
         if self.labels[name].action in ("screen", "count of days"):
             self.labels[name] = Label("pseudonym", "other unique number", reason, "number")
+
+
+def _dated(column: Column, kind: AnyKind) -> AnyKind:
+    """Inference takes one or two dates for labels, but one patient's file may have no more."""
+    is_label = isinstance(kind, Category) and 0 < len(column.answers) < MIN_PATIENTS
+    return (is_label and spell_date(column)) or kind
 
 
 def _wished(name: str, wishes: Wishes) -> Label | None:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
+from threading import Lock
 from typing import Any
 
 from manikin.deid.spans import Sort, Span
@@ -23,40 +24,36 @@ _SORTS: dict[str, Sort | None] = {
     "per|name|patient|staff|doctor|hcw": "name",
 }
 _OVERLAP = 32  # tokens, between the windows of a long text
+_IN_TURN = Lock()  # a tokenizer cannot be shared between threads
 
 
-@dataclass(frozen=True)
-class HubModel:
-    pipeline: Any
+@cache
+def load_pipeline(name: str) -> Any:
+    """From a folder or the hub. Only safetensors weights are read, and no code of its own runs."""
+    transformers = require("transformers", extra="hub", needed_for="--text-model")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model, loaded = transformers.AutoModelForTokenClassification.from_pretrained(
+            name, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+        )
+    except (OSError, ValueError):
+        raise _unusable(name) from None
+    if loaded["missing_keys"]:  # it would tag at random
+        raise _unusable(name)
+    tokenizer.model_max_length = min(tokenizer.model_max_length, 512)
+    settings = {"aggregation_strategy": "first", "stride": _OVERLAP}
+    return transformers.pipeline("ner", model=model, tokenizer=tokenizer, **settings)
 
-    @classmethod
-    def load(cls, name: str) -> "HubModel":
-        """From a folder or the hub. Only safetensors weights are read, and none of its code runs."""
-        transformers = require("transformers", extra="hub", needed_for="--text-model")
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            model, loaded = transformers.AutoModelForTokenClassification.from_pretrained(
-                name, use_safetensors=True, trust_remote_code=False, output_loading_info=True
-            )
-        except (OSError, ValueError):
-            raise _unusable(name) from None
-        if loaded["missing_keys"]:  # it would tag at random
-            raise _unusable(name)
-        tokenizer.model_max_length = min(tokenizer.model_max_length, 512)
-        settings = {"aggregation_strategy": "first", "stride": _OVERLAP}
-        return cls(transformers.pipeline("ner", model=model, tokenizer=tokenizer, **settings))
 
-    def spans(self, texts: Sequence[str]) -> list[list[Span]]:
-        return [
-            [
-                Span(entity["start"], entity["end"], sort)
-                for entity in (self.pipeline(text) if text.strip() else ())
-                if (sort := sort_of(entity["entity_group"]))
-            ]
-            for text in texts
-        ]
+def hub_spans(name: str, texts: Sequence[str]) -> list[list[Span]]:
+    with _IN_TURN:
+        found = [load_pipeline(name)(text) if text.strip() else [] for text in texts]
+    return [
+        [Span(e["start"], e["end"], sort) for e in entities if (sort := sort_of(e["entity_group"]))]
+        for entities in found
+    ]
 
 
 def sort_of(label: str) -> Sort | None:

@@ -5,20 +5,24 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
+from itertools import chain
 from typing import Literal, get_args
 
 from manikin.deid.identity import Identity
 from manikin.deid.profiles import OLDEST_AGE
-from manikin.deid.spans import Span
+from manikin.deid.spans import Known, Span
 from manikin.deid.text.dates import MONTHS, Order, order_of, read_date
 from manikin.deid.text.finder import Finder
 from manikin.deid.text.surrogates import surrogate, surrogate_name
+from manikin.runtime.cluster import spread
+from manikin.runtime.progress import track
 
 Style = Literal["surrogate", "tag", "mask"]
 STYLES = get_args(Style)
 UNREAD_DATE = "unread date"
 
-_BATCH = 400_000  # characters that are tagged at once
+_BATCH = 200_000  # characters that are tagged at once
 _BIRTH = re.compile(r"(?:born|birth|dob|d\.o\.b)\W*(?:\w\w )?$", re.IGNORECASE)
 
 
@@ -31,11 +35,11 @@ class Rewriter:
     counts: Counter[str] = field(default_factory=Counter)
 
     def clean(self, texts: Sequence[str], identities: Sequence[Identity]) -> list[str]:
-        cleaned: list[str] = []
-        for batch in _batches(texts):
-            found = self.finder.find_all(texts[batch], [one.known for one in identities[batch]])
-            cleaned += map(self.rewrite, texts[batch], found, identities[batch])
-        return cleaned
+        batches = [(texts[b], [one.known for one in identities[b]]) for b in _batches(texts)]
+        work = partial(_find, self.finder)
+        found = spread(work, batches) if len(batches) > 1 else map(work, batches)
+        spans = chain.from_iterable(track(found, "Cleaning text", len(batches)))
+        return list(map(self.rewrite, texts, spans, identities))
 
     def rewrite(self, text: str, spans: Sequence[Span], identity: Identity) -> str:
         if not spans:
@@ -48,9 +52,6 @@ class Rewriter:
             done = span.end
         return "".join(parts) + text[done:]
 
-    def name(self, name: str, identity: Identity) -> str:
-        return surrogate_name(name, identity, self.taken)
-
     def _stand_in(self, text: str, span: Span, identity: Identity, order: Order | None) -> str:
         real, tag = text[span.start : span.end], f"[{span.sort.upper()}]"
         if self.style == "mask":
@@ -58,7 +59,7 @@ class Rewriter:
         if self.style == "tag":
             return tag
         if span.sort == "name":
-            return self.name(real, identity)
+            return surrogate_name(real, identity, self.taken)
         if span.sort != "date":
             return surrogate(real, span.sort, identity)
         is_birth = bool(_BIRTH.search(text[max(span.start - 20, 0) : span.start]))
@@ -77,6 +78,12 @@ def moved_date(real: str, identity: Identity, order: Order | None, is_birth: boo
         return typed.retyped(day)
     month = MONTHS[day.month - 1].title() if kept == "month" and not is_birth else ""
     return f"{month} {day.year if 'y' in typed.parts else ''}".strip() or None
+
+
+def _find(
+    finder: Finder, batch: tuple[Sequence[str], Sequence[Sequence[Known]]]
+) -> list[list[Span]]:
+    return finder.find_all(*batch)
 
 
 def _batches(texts: Sequence[str]) -> Iterator[slice]:

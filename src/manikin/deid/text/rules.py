@@ -75,7 +75,8 @@ _NEAR = 48  # characters on either side of a sign
 _RUN = re.compile(r"(?<![a-z\d])(?:[a-z]{1,4}-)?[a-z]*+\d[a-z\d]*+(?:[-_][a-z]*+\d[a-z\d]*+)*")
 _SPACED = re.compile(r"(?<![\d.])\d{3,6}(?: \d{3,6}){2,4}(?![\d])")
 _QUANTITY = re.compile(
-    rf"\d+(?:-\d+)?(?:{_UNIT}|\.\d)|\d+000\b|(?:19|20)\d\d-(?:19|20)?\d\d\b|\d\d+0-\d+0\b"
+    rf"\d+(?:-\d+)?(?:{_UNIT}|\.\d)|\d+000\b|(?:19|20)\d\d-(?:19|20)?\d\d\b"
+    r"|\d+[05]-\d+(?:[05]|99)(?![\w-])"
 )
 _MEASURED = re.compile(
     r"(?:\d\.|[$£€<>]|(?:platelets?|plts?|count|load|wbc|hcg|ck|bnp|level)\W+(?:\w+ )?)$"
