@@ -1,7 +1,7 @@
 """Measures de-biasing on a real table, and interventions on simulated ones.
 
     python benchmarks/causal.py debias TRAIN HOLDOUT TARGET PROTECTED [--graph FILE]
-        [--explained-by COLUMN] [--fairness none,parity] [--seeds 3]
+        [--explained-by COLUMN] [--fairness none,parity] [--blind] [--seeds 3]
     python benchmarks/causal.py intervene [--rows 20000] [--seeds 3]
 
 De-biasing: LightGBM at its defaults learns the target's rarer class from every other column, and
@@ -25,10 +25,10 @@ import manikin
 _DRAWN = 200_000  # rows under each setting of the treatment
 
 
-def gap_and_auc(train, holdout, target, protected):
+def gap_and_auc(train, holdout, target, protected, blind):
     both = pl.concat([train, holdout], how="vertical_relaxed")
     positive = holdout[target].value_counts(sort=True)[target][-1]
-    truth, features = (both[target] == positive).to_numpy(), both.drop(target)
+    truth, features = (both[target] == positive).to_numpy(), both.drop(target, *[protected] * blind)
     labels = [i for i, kind in enumerate(features.dtypes) if kind == pl.String]
     features = features.with_columns(pl.col(pl.String).rank("dense")).to_numpy().astype(float)
     known = lightgbm.Dataset(
@@ -44,7 +44,7 @@ def gap_and_auc(train, holdout, target, protected):
 
 def debias(arguments):
     train, holdout = (pl.read_csv(path, infer_schema_length=None) for path in arguments.tables)
-    names = arguments.target, arguments.protected
+    names = arguments.target, arguments.protected, arguments.blind
     real_gap, auc = gap_and_auc(train, holdout, *names)
     print(f"real rows: gap {real_gap:.3f}, AUC {auc:.3f}")
     for fairness in arguments.fairness.split(","):
@@ -136,6 +136,7 @@ def main():
     first.add_argument("tables", nargs=2, type=Path)
     first.add_argument("target")
     first.add_argument("protected")
+    first.add_argument("--blind", action="store_true", help="hide PROTECTED from LightGBM")
     first.add_argument("--graph", type=Path)
     first.add_argument("--explained-by", action="append", default=[])
     first.add_argument("--fairness", default="none,unawareness,parity")

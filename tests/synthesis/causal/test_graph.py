@@ -107,6 +107,7 @@ def test_a_rule_keeps_its_edge_unless_that_is_forbidden(under):
         ('tiers = [["sex"], ["sex"]]', "twice"),
         ('edges = ["sex, need"]', "is no edge"),
         ('edges = ["Sex -> need"]', "Did you mean 'sex'"),
+        ("", "is empty"),
         ("edge = []", "unknown field"),
         ("version = 2", "newer graph format"),
     ],

@@ -101,7 +101,7 @@ def by_definition(comparison: Comparison, definition: Definition) -> Finding:
     if definition.name == "conditional_parity":
         for name in found:
             explaining = comparison.once(_explaining, trial, name, *roles.explained_by)
-            bases.append(f"For {name}, they are: {listed(explaining) or 'none'}.")
+            bases.append(f"The gap by {name} is explained by {listed(explaining) or 'nothing'}.")
         bases += ["Name your own with --explained-by."] * (not roles.explained_by)
     return Finding(
         value=synthetic[1],

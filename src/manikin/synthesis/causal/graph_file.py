@@ -37,6 +37,8 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 def read_graph(path: Path) -> Graph:
     file = read_toml(path, _File, "graph", VERSION)
+    if not path.stat().st_size:
+        raise ManikinError(f"{path} is empty. Write one with `manikin graph`, or leave it out.")
     tiers = tuple((tier,) if isinstance(tier, str) else tier for tier in file.tiers)
     for name, count in Counter(name for tier in tiers for name in tier).items():
         if count > 1:
