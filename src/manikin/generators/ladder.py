@@ -23,9 +23,14 @@ _LEVEL_OF_METHOD = {
 _LOWEST_FOR_PURPOSE = {"structure": "structural", "testing": "independent", "teaching": "copula"}
 
 
+def simplicity(method: str) -> int:
+    """The method's place on the spectrum, from 0 for the simplest."""
+    return list(LEVELS).index(_LEVEL_OF_METHOD.get(method, "multivariate detailed"))
+
+
 def level_of(method: str, rules: int) -> str:
     """For the data card. `rules` is how many rules the rows keep."""
-    level = _LEVEL_OF_METHOD.get(method, "multivariate detailed")
+    level = list(LEVELS)[simplicity(method)]
     level = "valid" if level == "structural" and rules else level
     place = f"{list(LEVELS).index(level) + 1} of {len(LEVELS)}"
     return f"{level.capitalize()} ({place} on the ONS spectrum): it keeps {LEVELS[level]}."
