@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from manikin.api.cohorts import open_profile as open_profile
     from manikin.api.cohorts import review as review
     from manikin.api.cohorts import run_protocol as run_protocol
+    from manikin.api.comparing import compare as compare
     from manikin.api.deidentifying import deidentify as deidentify
     from manikin.api.fhir import export_fhir as export_fhir
     from manikin.api.graphing import learn_graph as learn_graph
@@ -32,6 +33,7 @@ _HOMES = {
     "audit": "api.auditing",
     "build_cohort": "api.cohorts",
     "cluster": "runtime.cluster",
+    "compare": "api.comparing",
     "deidentify": "api.deidentifying",
     "export_fhir": "api.fhir",
     "fit": "api.models",

@@ -20,6 +20,7 @@ COMMANDS = (
     "sample",
     "audit",
     "attack",
+    "compare",
     "deid",
     "graph",
     "fhir",

@@ -87,14 +87,18 @@ def method(command: Command) -> Command:
             metavar="NAME",
             help="Default: the one that suits the data and the purpose, as a rule boosted.",
         ),
-        click.option(
-            "--set",
-            "options",
-            multiple=True,
-            metavar="OPTION=VALUE",
-            callback=_as_options,
-            help="An option of the method. May be repeated.",
-        ),
+        method_options,
+    )(command)
+
+
+def method_options(command: Command) -> Command:
+    return click.option(
+        "--set",
+        "options",
+        multiple=True,
+        metavar="OPTION=VALUE",
+        callback=_as_options,
+        help="An option of the method. May be repeated.",
     )(command)
 
 

@@ -77,4 +77,14 @@ class Scatter(_Chart, frozen=True, kw_only=True, tag="scatter"):
     shares: bool = False  # of patients, most of which are tiny
 
 
-Chart: TypeAlias = Scatter | Bars | Losses | Density | Grids | Curves | Forest | Trajectory
+class TradeOff(_Chart, frozen=True, kw_only=True, tag="trade-off"):
+    """A named point for each method, and whether it passed."""
+
+    across: str
+    up: str
+    points: list[tuple[str, float, float, bool]]
+
+
+Chart: TypeAlias = (
+    TradeOff | Scatter | Bars | Losses | Density | Grids | Curves | Forest | Trajectory
+)

@@ -53,7 +53,7 @@ def judge(
     evidence = _Evidence(patients_in(comparison), "real patients", bool(comparison.roles.sensitive))
 
     private = {f.name: _held(f, limits[f.name], evidence) for f in findings if f.name in limits}
-    privacy = _overall(f.outcome for f in private.values())
+    privacy = overall(f.outcome for f in private.values())
     if privacy == "pass" and comparison.holdout is None:
         privacy = "inconclusive"
     faithful = _for_purpose(findings, chosen, evidence)
@@ -75,7 +75,7 @@ def judge(
     # While privacy stands in the way, likeness that is merely unsettled is beside the point.
     causes = private if privacy != "pass" and fidelity != "fail" else judged
     return Judgement(
-        verdict=_overall([privacy, fidelity]),
+        verdict=overall([privacy, fidelity]),
         privacy=privacy,
         findings=tuple(judged.get(f.name, f) for f in findings),
         policy=policy.name,
@@ -93,7 +93,7 @@ def judge_method(
     assert policy.shadow is not None
     evidence = _Evidence(models, "shadow models")
     judged = {f.name: _held(f, policy.shadow, evidence) for f in findings if f.name in required}
-    verdict = _overall(f.outcome for f in judged.values())
+    verdict = overall(f.outcome for f in judged.values())
     return Judgement(
         verdict=verdict,
         privacy=verdict,
@@ -113,7 +113,7 @@ def _not_run(name: str) -> Finding:
     return Finding(name=name, title=name, area="privacy", status="skipped", reason=reason)
 
 
-def _overall(outcomes: Iterable[Outcome | None]) -> Outcome:
+def overall(outcomes: Iterable[Outcome | None]) -> Outcome:
     seen = set(outcomes)
     return "fail" if "fail" in seen else "inconclusive" if "inconclusive" in seen else "pass"
 
@@ -134,7 +134,7 @@ def _fitness(judged: dict[str, Finding], purpose: Purpose) -> Outcome:
     outcomes = [f.outcome for f in judged.values()]
     if not judged or any(name not in judged for name in purpose.needs):
         outcomes.append("inconclusive")
-    return _overall(outcomes)
+    return overall(outcomes)
 
 
 def _held(finding: Finding, rule: Limit, evidence: _Evidence) -> Finding:

@@ -15,6 +15,7 @@ from manikin.evaluation.charts import (
     Grids,
     Losses,
     Scatter,
+    TradeOff,
     Trajectory,
 )
 from manikin.evaluation.finding import Finding
@@ -195,6 +196,34 @@ def _scatter(chart: Scatter) -> Markup:
     canvas.line([(x(low), y(low)), (x(high), y(high))], REAL)
     canvas.text(left + side / 2, side + 39, "Real", "middle")
     canvas.text(11, 8 + side / 2, "Synthetic", "middle", upright=True)
+    return canvas.finish()
+
+
+@draw.register
+def _trade_off(chart: TradeOff) -> Markup:
+    canvas, left, right, floor = Canvas(_FULL_WIDTH, 240, chart.title), 62, _FULL_WIDTH - 110, 200
+    spans = []
+    for values in list(zip(*chart.points, strict=True))[1:3]:
+        margin = max((max(values) - min(values)) / 8, 0.02)
+        spans.append((min(values) - margin, max(values) + margin))
+    x, y = scale(*spans[0], left, right), scale(*spans[1], floor, 8)
+    for tick in round_steps(*spans[0], 7):
+        canvas.line([(x(tick), 8), (x(tick), floor)], RULE)
+        canvas.text(x(tick), floor + 15, figure(tick), "middle")
+    for tick in round_steps(*spans[1], 5):
+        canvas.line([(left, y(tick)), (right, y(tick))], RULE)
+        canvas.text(left - 6, y(tick) + 4, figure(tick), "end")
+    canvas.text((left + right) / 2, floor + 32, chart.across, "middle")
+    canvas.text(11, floor / 2, chart.up, "middle", upright=True)
+    placed: list[tuple[float, float]] = []
+    for label, across, up, passed in sorted(chart.points, key=lambda point: -point[2]):
+        spot = x(across) + 8, y(up) + 4
+        while any(abs(spot[0] - a) < 100 and abs(spot[1] - b) < 12 for a, b in placed):
+            spot = spot[0], spot[1] + 12
+        placed.append(spot)
+        canvas.line([(x(across), y(up)), (spot[0] - 1, spot[1] - 4)], MUTED, 0.5)
+        canvas.dot(x(across), y(up), _OUTCOME_COLOURS["pass"] if passed else MUTED, 4.5)
+        canvas.text(*spot, label, room=140)
     return canvas.finish()
 
 

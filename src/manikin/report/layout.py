@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from manikin.evaluation.charts import Chart, Grids, Losses, Scatter
+from manikin.evaluation.charts import Chart, Grids, Losses, Scatter, TradeOff
 from manikin.evaluation.finding import Area, Cell, Detail, Finding
 from manikin.evaluation.wording import figure, percent
 from manikin.report.drawing import draw, gauge
@@ -94,6 +94,8 @@ def lay_out(summary: Summary, room: Room) -> Block:
             ("Good for", summary.fit_for or ["No use has been shown to be safe and sound."]),
             ("Not good for", summary.unfit_for),
         ],
+        "lead_tables": [_table(one, room.rows_of_analyses, room) for one in summary.overview],
+        "lead_charts": [_chart(chart, room) for chart in summary.pictures],
         "worst_title": "Closest to their limits" if summary.verdict == "pass" else "Main findings",
         "worst": worst,
         "advice": summary.advice,
@@ -197,7 +199,7 @@ def entry_of(finding: Finding, room: Room) -> Block:
 
 def _chart(chart: Chart, room: Room) -> Block:
     small = isinstance(chart, Scatter) or (isinstance(chart, Grids) and not chart.labels)
-    key = not isinstance(chart, Grids | Losses | Scatter)
+    key = not isinstance(chart, Grids | Losses | Scatter | TradeOff)
     return {"title": _text(chart.title, room), "svg": draw(chart), "small": small, "key": key}
 
 

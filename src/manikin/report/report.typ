@@ -68,7 +68,9 @@
 })))
 #if report.is_release { block(above: 2em, grid(columns: (1fr, 1fr), column-gutter: 18pt,
   ..report.uses.map(((title, items)) => kicker(title) + list(..items)))) }
-#kicker(report.worst_title)
+#for found in report.lead_tables { detail(found) }
+#for found in report.lead_charts { chart(found) }
+#if report.worst.len() > 0 { kicker(report.worst_title) }
 #enum(spacing: 0.9em, ..report.worst.map(entry => [#strong(entry.title) #badge(entry) \ #entry.reason]))
 #if report.advice.len() > 0 {
   kicker[What to do next]

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from manikin.evaluation.charts import Bars, Density
+from manikin.evaluation.charts import Bars, Chart, Density
 from manikin.evaluation.codebook import why_left_out
 from manikin.evaluation.comparison import Comparison
-from manikin.evaluation.finding import Finding, Outcome
+from manikin.evaluation.finding import Detail, Finding, Outcome
 from manikin.evaluation.masking import shown_share
 from manikin.evaluation.pictures import column_chart
 from manikin.evaluation.samples import compared_columns, samples
@@ -55,6 +55,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]
     variables: tuple[Variable, ...]  # worst first
+    overview: tuple[Detail, ...] = ()  # tables and pictures that stand under the verdict
+    pictures: tuple[Chart, ...] = ()
 
     def finding(self, name: str) -> Finding:
         return {finding.name: finding for finding in self.findings}[name]

@@ -115,9 +115,7 @@ def run_synth(
     data: Any, plan: Plan, reading: Mapping[str, Any], folder: Path | None, pdf: bool, force: bool
 ) -> Synthesis:
     """`data` is a path or a frame, and `reading` holds the options of `open_input`."""
-    check_purpose(plan.purpose)
-    if plan.purpose == "ml" and plan.roles.target is None:
-        raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
+    check_plan(plan)
     opened, inputs = open_checked(data, reading, plan.choice, plan.roles, folder, force)
     generator = plan.choice.generator(opened.dataset)
     with lasting_seed(None if plan.any_seed else plan.seed, opened.dataset, generator) as seed:
@@ -135,13 +133,13 @@ def _synthesize(
     model = fit_model(opened.dataset, generator, opened.storages, plan.seed)
     model.inputs.extend(inputs)
     if folder is None:
-        result = _audit(opened, model, model.sample_dataset(plan.rows, plan.seed), plan)[0]
+        result = audit_model(opened, model, model.sample_dataset(plan.rows, plan.seed), plan)[0]
         return replace(result, inputs=inputs)
     with atomic_folder(folder) as fresh:
         draft = fresh / "withheld"
         written = write_release(model, draft, plan.rows, plan.seed, plan.notes)
         released = read_back(written, opened, model, noted=plan.notes is not None)
-        result, judgement, provenance = _audit(opened, model, released, plan, written)
+        result, judgement, provenance = audit_model(opened, model, released, plan, written)
         if model.ledger:
             write_private_card(draft, model, provenance.rows, plan.origin)
         else:
@@ -149,6 +147,12 @@ def _synthesize(
         write_report(result.summary, fresh, pdf)
         place = draft.rename(fresh / "release") if result.verdict == "pass" else draft
     return replace(result, inputs=inputs, file=folder / place.name / written.relative_to(draft))
+
+
+def check_plan(plan: Plan) -> None:
+    check_purpose(plan.purpose)
+    if plan.purpose == "ml" and plan.roles.target is None:
+        raise ManikinError("The purpose ml is judged on a prediction. Name a column with --target.")
 
 
 def open_checked(
@@ -181,7 +185,7 @@ def about_input(opened: Input, seed: int) -> dict[str, Any]:
     return {"Input": opened.origin or "a data frame", **hashed, "Seed": seed}
 
 
-def _audit(
+def audit_model(
     opened: Input, model: Model, released: Dataset, plan: Plan, file: Path | None = None
 ) -> tuple[Synthesis, Judgement, Provenance]:
     real, synthetic = audited_tables(opened.dataset, released)
