@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path, PurePath
 
@@ -23,14 +23,20 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     files: dict[str, str]  # each output's hash
 
 
-def step_key(step: Step, home: Path, results: Path) -> str:
-    """Changes with the command, with Manikin's version and with any byte of any input."""
-    parts = [version("manikin"), str(step.seed), *step.arguments(PurePath())]
+def input_hashes(step: Step, home: Path, results: Path) -> dict[str, str]:
+    found = {}
     for text in (*step.inputs, *(value for _, value in step.options if isinstance(value, str))):
         if is_url(text) and not local_path(text):
-            return secrets.token_hex()  # there is no telling whether a server's tables changed
-        for path in _named_paths(text, home):
-            parts += [f"{name}={digest}" for name, digest in hashes(path, results).items()]
+            found[text] = secrets.token_hex()  # there is no telling whether a server changed
+            continue
+        for place, path in enumerate(_named_paths(text, home)):
+            found |= {f"{text} {place} {n}": digest for n, digest in hashes(path, results).items()}
+    return found
+
+
+def step_key(step: Step, inputs: Mapping[str, str]) -> str:
+    """Changes with the command, with Manikin's version and with any byte of any input."""
+    parts = version("manikin"), step.seed, step.arguments(PurePath()), sorted(inputs.items())
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 

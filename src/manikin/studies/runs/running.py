@@ -17,7 +17,7 @@ from manikin.runtime.child import PROGRESS, start_command
 from manikin.runtime.cluster import spread
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import report
-from manikin.studies.runs.keeping import LOG, RECORD, keep, kept, set_aside, step_key
+from manikin.studies.runs.keeping import LOG, RECORD, input_hashes, keep, kept, set_aside, step_key
 from manikin.studies.runs.plan import Step, read_study
 
 _SCRATCH = ".unfinished"
@@ -108,8 +108,8 @@ def _finish(home: Path, results: Path, job: tuple[Step, str | None]) -> Outcome:
     step, missing = job
     if not home.is_dir():
         raise ManikinError(f"A worker cannot see {home}. Put the study on a drive that all share.")
-    folder, key = results / step.name, step_key(step, home, results)
-    if not missing and (record := kept(folder, key)):
+    folder, inputs = results / step.name, input_hashes(step, home, results)
+    if not missing and (record := kept(folder, step_key(step, inputs))):
         return Outcome(step.name, "kept", record.exit_status == 0)
     set_aside(folder)
     if missing:
@@ -126,6 +126,7 @@ def _finish(home: Path, results: Path, job: tuple[Step, str | None]) -> Outcome:
         reason = errors[-1].removeprefix("Error: ") if errors else f"it ended with status {status}"
         return Outcome(step.name, "failed", reason=reason)
     (scratch / LOG).write_text(log, encoding="utf-8")
-    keep(scratch, key, status)
+    # A command may make one of its inputs, as deid does a key file.
+    keep(scratch, step_key(step, input_hashes(step, home, results) | inputs), status)
     scratch.rename(folder)
     return Outcome(step.name, "done", status == 0)
