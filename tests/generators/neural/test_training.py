@@ -126,6 +126,12 @@ def test_a_loss_that_is_no_number_stops_the_run(checkpoints):
     assert not list(checkpoints.iterdir())
 
 
+@pytest.mark.parametrize("method", ["medgan", "transformer"])
+def test_a_run_that_is_thrown_off_is_called_collapsed(method):
+    options = {"steps": 3, "learning_rate": 1} | {"medgan": {"decoder_rate": 1}}.get(method, {})
+    assert make_generator(method, options).fit(encoded(), 1).record.collapse
+
+
 def test_each_kind_of_collapse_is_named_and_a_faithful_sample_is_not():
     random = np.random.default_rng(0)
     real, alike = random.normal(size=(2, 1000, 1)) + random.normal(size=(2, 1000, 12))

@@ -1,5 +1,7 @@
 """A fitted autoencoder or GAN. It makes whole rows, which are then put variable by variable."""
 
+from itertools import pairwise
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -59,4 +61,4 @@ class FittedNeural(Fitted, frozen=True, tag="neural"):
 
     def _outputs(self, given: Floats, random: np.random.Generator) -> list[Floats]:
         outputs = self.maker.outputs(given, random) + self.layout.usual
-        return np.split(outputs, self.layout.starts[1:], axis=1)[:-1]
+        return [outputs[:, start:stop] for start, stop in pairwise(self.layout.starts)]

@@ -7,7 +7,8 @@ import numpy as np
 
 from manikin.runtime.arrays import Floats
 
-NORM_FLOOR = 1e-5
+LEAK = 0.2
+_NORM_FLOOR = 1e-5
 
 Kind = Literal[
     "Sequential",
@@ -20,6 +21,7 @@ Kind = Literal[
     "BatchNorm1d",
     "LayerNorm",
     "ReLU",
+    "LeakyReLU",
     "Tanh",
 ]
 
@@ -45,6 +47,8 @@ class Layer(msgspec.Struct, frozen=True, omit_defaults=True):
                 return np.concatenate([values, inputs], axis=1)
             case "ReLU":
                 return np.maximum(values, 0)
+            case "LeakyReLU":
+                return np.maximum(values, LEAK * values)
             case "Tanh":
                 return np.tanh(values)
             case "Channels":
@@ -62,8 +66,8 @@ class Layer(msgspec.Struct, frozen=True, omit_defaults=True):
                 return kept[:, 0] if len(bias) == 1 else kept
             case "LayerNorm":
                 mean, variance = values.mean(-1, keepdims=True), values.var(-1, keepdims=True)
-                return (values - mean) / np.sqrt(variance + NORM_FLOOR) * arrays["weight"] + bias
-        gain = arrays["weight"] / np.sqrt(arrays["running_var"] + NORM_FLOOR)
+                return (values - mean) / np.sqrt(variance + _NORM_FLOOR) * arrays["weight"] + bias
+        gain = arrays["weight"] / np.sqrt(arrays["running_var"] + _NORM_FLOOR)
         return ((values.swapaxes(1, -1) - arrays["running_mean"]) * gain + bias).swapaxes(1, -1)
 
 

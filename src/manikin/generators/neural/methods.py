@@ -18,7 +18,7 @@ Few: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=16)]
 
 class Vae(WholeRows, frozen=True, kw_only=True, tag="vae"):
     hidden: Width = 256
-    latent: Width = 32
+    latent: Width = 16
 
     trainer: ClassVar[str] = "vae"
     most_epochs: ClassVar[int] = 80

@@ -23,7 +23,7 @@ def place_for(*causes: object, suffix: str) -> Path:
     """A file named after all that decides the result: data, settings and seed."""
 
     def digest(array: Any) -> tuple[object, ...]:
-        return array.shape, hashlib.sha256(np.ascontiguousarray(array)).digest()
+        return array.shape, hashlib.sha256(np.ascontiguousarray(array).data).digest()
 
     key = hashlib.sha256(msgspec.msgpack.encode((VERSION, causes), enc_hook=digest)).hexdigest()
     return _folder() / f"{_PREFIX}{key}{suffix}"
@@ -42,7 +42,8 @@ def discard(path: Path) -> None:
     """Removes it, and whatever was abandoned long ago."""
     with suppress(OSError):
         path.unlink(missing_ok=True)
-        for other in path.parent.glob(f"{_PREFIX}*"):
+        # A run that was killed while it wrote leaves its file one folder down.
+        for other in [*path.parent.glob(f"{_PREFIX}*"), *path.parent.glob(f".*/{_PREFIX}*")]:
             if time.time() - other.stat().st_mtime > KEPT_DAYS * 86_400:
                 other.unlink()
 

@@ -5,6 +5,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from manikin.generators.neural.training.parts import leaky
+
 _CHANNELS = (1, 4, 8, 16, 32, 64)
 _STRIDES = (2, 2, 3, 3, 3)
 _KERNEL = 5
@@ -19,7 +21,7 @@ class Channels(nn.Module):
         self.size = size
 
     def forward(self, values: Tensor) -> Tensor:
-        return values.unflatten(1, (self.size, -1))
+        return values.reshape(len(values), self.size, -1)
 
 
 class Upsampling(nn.ConvTranspose1d):
@@ -44,11 +46,12 @@ class Offset(nn.Module):
 
 def autoencoder(width: int, latent: int) -> tuple[nn.Sequential, nn.Sequential]:
     """The sixth convolution spans all that the first five leave, which makes it a dense layer."""
-    encoder, rising, length = nn.Sequential(Channels(1)), [], width
+    encoder, length = nn.Sequential(Channels(1)), width
+    rising: list[nn.Module] = []
     for (inputs, outputs), stride in zip(pairwise(_CHANNELS), _STRIDES, strict=True):
         encoder.append(nn.Conv1d(inputs, outputs, _KERNEL, stride, _KERNEL // 2))
-        encoder.extend([Offset(outputs, -(-length // stride)), nn.LeakyReLU(0.2)])
-        rising[:0] = nn.ReLU(), Upsampling(outputs, inputs, stride), Offset(inputs, length)
+        encoder.extend([Offset(outputs, -(-length // stride)), leaky()])
+        rising[:0] = leaky(), Upsampling(outputs, inputs, stride), Offset(inputs, length)
         length = -(-length // stride)
     flat = _CHANNELS[-1] * length
     encoder.extend([nn.Flatten(), nn.Linear(flat, latent), nn.Tanh()])

@@ -9,13 +9,12 @@ from torch.nn.functional import softplus
 
 from manikin.generators.neural.methods import Loss, Minibatch
 from manikin.generators.neural.training.loop import Adam, Losses, Training
-from manikin.generators.neural.training.parts import dense
+from manikin.generators.neural.training.parts import leaky
 
 BETAS = (0.5, 0.9)
 _PENALTY = 10
 _CLIP = 0.01
 _KERNELS, _KERNEL_WIDTH = 8, 4
-_LEAK = 0.2
 
 
 class Critic(nn.Module):
@@ -26,7 +25,7 @@ class Critic(nn.Module):
         self.pack, self.first = pack, nn.Linear(width * pack, hidden[0])
         # The same as setting the batch's mean beside every row, at a fraction of the work.
         self.mean = nn.Linear(width * pack, hidden[0]) if minibatch == "averaging" else None
-        self.second = nn.Sequential(_leaky(), *dense(*hidden), _leaky())
+        self.second = nn.Sequential(leaky(), nn.Linear(*hidden), leaky())
         discriminates = minibatch == "discrimination"
         self.kernels = nn.Linear(hidden[1], _KERNELS * _KERNEL_WIDTH) if discriminates else None
         self.last = nn.Linear(hidden[1] + _KERNELS * discriminates, 1)
@@ -43,10 +42,6 @@ class Critic(nn.Module):
             nearness = torch.baddbmm(-squares - squares.mT, points, points.mT, alpha=2)
             hidden = torch.cat([hidden, nearness.clamp(min=-20).exp().mean(2).T], 1)
         return self.last(hidden)
-
-
-def _leaky() -> nn.Module:
-    return nn.LeakyReLU(_LEAK)
 
 
 @dataclass(frozen=True)

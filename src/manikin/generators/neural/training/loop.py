@@ -142,7 +142,7 @@ class Training:
             for name, loss in phase.step(step / phase.steps, random).items():
                 totals[name] = totals.get(name, 0) + loss.detach() / len(steps)
         for name, total in {**totals, **phase.review()}.items():
-            if not math.isfinite(loss := float(total)):
+            if not math.isfinite(mean := float(total)):
                 if self._checkpoint:
                     discard(self._checkpoint.path)
                 raise ManikinError(
@@ -150,7 +150,7 @@ class Training:
                     "learning_rate, or choose another method."
                 )
             earlier = self._losses.get(name, np.empty((0, 2)))
-            self._losses[name] = np.vstack([earlier, [steps[-1] + 1, loss]])
+            self._losses[name] = np.vstack([earlier, [steps[-1] + 1, mean]])
 
     def _arrays(self, rounds: int) -> dict[str, Any]:
         state = {str(index): tensor.cpu().numpy() for index, tensor in enumerate(self._state)}

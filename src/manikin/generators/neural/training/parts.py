@@ -1,6 +1,5 @@
 """The modules that networks are built from, and their passage to and from plain data."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import cast
 
@@ -8,24 +7,34 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from manikin.generators.neural.layers import Kind, Layer
+from manikin.generators.neural.layers import LEAK, Kind, Layer
 
 
 class Residual(nn.Sequential):
     def forward(self, values: Tensor) -> Tensor:
-        return super().forward(values) + values
+        return _through(self, values) + values
 
 
 class Widening(nn.Sequential):
     """CTGAN's kind of residual block, whose input stands beside its output."""
 
     def forward(self, values: Tensor) -> Tensor:
-        return torch.cat([super().forward(values), values], 1)
+        return torch.cat([_through(self, values), values], 1)
 
 
-def dense(*widths: int, activation: Callable[[], nn.Module] = nn.ReLU) -> nn.Sequential:
-    """Linear layers, with the activation between them."""
-    modules = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), activation())]
+def _through(modules: nn.Sequential, values: Tensor) -> Tensor:
+    for module in modules:
+        values = module(values)
+    return values
+
+
+def leaky() -> nn.Module:
+    return nn.LeakyReLU(LEAK)
+
+
+def dense(*widths: int) -> nn.Sequential:
+    """Linear layers, with a rectifier between them."""
+    modules = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())]
     return nn.Sequential(*modules[:-1])
 
 

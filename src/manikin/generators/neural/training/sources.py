@@ -21,7 +21,7 @@ from manikin.runtime.arrays import Floats, Integers
 _MOST_LOG_ODDS = 30
 _LEAST_SPREAD = 0.03
 # A spread's logarithm has further to go than a weight, so it moves this many times as fast.
-_SPREAD_PACE = 3
+_SPREAD_PACE = 6
 
 
 class Source(Protocol):
@@ -52,7 +52,7 @@ class TableSource:
         nn.init.constant_(self.spreads.weight, -0.5 / _SPREAD_PACE)
         widths = np.array([slot.class_width for slot in layout.slots], int)
         classes = np.setdiff1d(np.arange(layout.width), layout.score_features)
-        self._groups = np.count_nonzero(widths)
+        self._groups = int(np.count_nonzero(widths))
         self._owners = training.tensor(np.repeat(np.arange(self._groups), widths[widths > 0]))
         # Each score counts where its variable's last class is set. A column of ones comes last.
         gates = np.where(widths[layout.scaled], np.cumsum(widths)[layout.scaled] - 1, len(classes))

@@ -23,6 +23,7 @@ _WAVES = 4
 _HELD_BACK, _MOST_HELD_BACK = 0.1, 512
 _BARRED = -1e4
 _DECAY = 0.1
+_WORSE = 1.1
 
 
 class SymbolVectors(nn.Module):
@@ -122,7 +123,10 @@ def train(
             best.load_state_dict(network.state_dict())
         return {"Held-back rows": loss}
 
+    at_start = _loss(training, network, rows, held).item()
     curves = training.run([Phase("Training", steps, step, review)])
+    collapsed = least.item() > _WORSE * at_start + 1e-3
+    collapse = "it predicts held-back rows worse than before it trained" if collapsed else None
     embeddings, readers = (
         [
             own[: one.size]
@@ -136,7 +140,7 @@ def train(
         embeddings=embeddings,
         readers=readers,
         shares=[free_shares(rows, index) for index in rows.targets],
-        record=Record(curves),
+        record=Record(curves, collapse),
     )
 
 

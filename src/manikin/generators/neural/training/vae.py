@@ -12,7 +12,7 @@ from manikin.generators.neural.training.loop import Adam, Losses, Phase, Trainin
 from manikin.generators.neural.training.parts import dense, export, restore
 from manikin.generators.neural.training.sources import Source
 
-_ANNEALING = 0.3  # the share of the steps over which the KL term reaches its full weight
+_ANNEALING = 0.6  # the share of the steps over which the KL term reaches its full weight
 # For each latent value. With more, all that matters hides below the allowance, thinly spread.
 _FREE_NATS = 0.002
 
@@ -41,13 +41,13 @@ class Autoencoder(nn.Module):
 def train(
     settings: Vae, training: Training, source: Source, earlier: Layer | None
 ) -> tuple[Maker, list[Curve]]:
-    network = Autoencoder(training, source, settings.hidden, settings.latent)
+    network = Autoencoder(training, source, settings.hidden, min(settings.latent, source.width))
     steps, size = settings.budget(len(source))
 
     def learn(optimiser: Adam, done: float, weight: float, random: np.random.Generator) -> Losses:
         features, context = source.batch(random.integers(len(source), size=size), random)
         loss, divergences = network(
-            features, context, training.noise((size, settings.latent), random)
+            features, context, training.noise((size, network.latent), random)
         )
         loss, divergences = loss.mean(), divergences.mean(0)
         optimiser.descend(loss + weight * divergences.clamp(min=_FREE_NATS).sum(), done)
