@@ -76,7 +76,7 @@ def comparison_summary(
         manikin=version("manikin"),
         date=date.today().isoformat(),
         title="Methods compared",
-        subject=f"Each of {len(groups)} methods was audited as `synth` would, with {seeds} "
+        subject=f"Each of {len(groups)} methods was audited as a release would be, with {seeds} "
         f"seed{'s' * (seeds > 1)}, on one half of the patients ({patients:,}). Any checks below "
         "are those of the chosen method on the other half.",
         meaning=meaning,

@@ -209,7 +209,10 @@ def _table(detail: Detail, most: int, room: Room) -> Block:
     cells = [[_cell(cell, room) for cell in row] for row in rows]
     return {
         "title": _text(detail.title, room),
-        "letters": [max(map(len, column)) for column in zip(*cells, strict=True)],
+        "letters": [
+            max(map(len, [*column, *title.split()]))
+            for title, *column in zip(detail.header, *cells, strict=True)
+        ],
         "header": detail.header,
         "numeric": [
             any(isinstance(cell, int | float) for cell in cells)
