@@ -112,7 +112,8 @@ class Alphabet(msgspec.Struct, frozen=True, dict=True):
         )
 
     def bins_of(self, numbers: Floats) -> Integers:
-        return self.first_bin + np.searchsorted(self.edges, numbers + np.nanmin(self.steps) / 100)
+        nudged = numbers + np.nanmin(self.steps) / 100
+        return self.first_bin + np.searchsorted(self.edges, nudged, side="right")
 
     def encode(self, values: Values) -> Integers:
         """Symbols for protected values, and -1 for a cell that was forgotten."""

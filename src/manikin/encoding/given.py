@@ -34,6 +34,8 @@ class Setting:
     follows: Mapping[str, str] = field(default_factory=dict)
     # And those that it is likely to lie near, as a test's time does to the admission's.
     near: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Its own last value, from which it may move in small steps:
+    lasts: Mapping[str, str] = field(default_factory=dict)
     # Protected already, from more rows than these:
     alphabets: Mapping[str, Alphabet] = field(default_factory=dict)
 

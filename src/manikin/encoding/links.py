@@ -29,6 +29,7 @@ _FEWEST_BINS = 10
 _MOST_TIES = 3
 _RATIO_STEP = 1e-6
 _TIGHT = 0.2  # the offsets' spread, as a share of the column's, below which bins are too coarse
+_STEADY = 0.55  # the same for a last value, since only its steps show who varies and who does not
 _NEAR = 0.6  # the same, for a base that the column is expected to lie near
 
 
@@ -96,6 +97,8 @@ class LinkSearch:
             offset = self._nearest_link(name, [*near, *bases], _NEAR)
         else:
             offset = self._offset_link(name, bases) if searched else None
+            if searched and not offset and name in self.setting.lasts:
+                offset = self._offset_link(name, [column_text(self.setting.lasts[name])], _STEADY)
         if offset is None:
             return ties
         return [*(tie for tie in ties if tie.base != offset.base), offset]
@@ -118,13 +121,13 @@ class LinkSearch:
                 samples[name] = np.array([numbers, np.where(np.isnan(numbers), np.nan, ranks)])
         return samples
 
-    def _offset_link(self, name: str, bases: list[str]) -> Link | None:
+    def _offset_link(self, name: str, bases: list[str], tightest: float = _TIGHT) -> Link | None:
         kind, numbers = self.kinds[name], self.values[name].numbers
         assert isinstance(kind, Measured)
         if not bases:
             return None
         exempt = tuple(self.alphabets[name].lows[self.alphabets[name].towers].tolist())
-        best, tightest = None, _TIGHT
+        best = None
         for base, ratio in product(bases, (False, True)[: 1 + (kind.scale == "number")]):
             link = Link(base, always=False, ratio=ratio, exempt=exempt)
             starts = link.bases(Evaluator(self.values, self.kinds), kind)

@@ -61,6 +61,7 @@ def time_column(table: Table, groups: Integers, besides: Collection[str] = ()) -
     """The column that puts a group's rows in order: a date, or a number that rises."""
     order = np.argsort(groups, kind="stable")[:_STUDIED_ROWS]
     same_group, scores = np.diff(groups[order]) == 0, {}
+    owners = groups[order][1:][same_group]
     derived = {found.column for found in _dependences(table, "formula")}
     for place, (name, kind) in enumerate(table.schema.columns.items()):
         header = Header.of(name)
@@ -73,10 +74,14 @@ def time_column(table: Table, groups: Integers, besides: Collection[str] = ()) -
         in_order = rises >= 2 * MIN_PATIENTS and falls <= _SLIPS / 2 * rises
         in_order |= timely and falls >= 2 * MIN_PATIENTS and not rises
         named = kind.scale != "number" or header.reads(_TIME_ITSELF)
-        if filled > 0.5 and (in_order or named) and (rises + falls or kind.scale == "instant"):
+        moving, able = (
+            len(np.unique(owners[rows])) for rows in (np.abs(steps) > 0, ~np.isnan(steps))
+        )
+        if filled > 0.5 and (in_order or named) and (2 * moving > able or kind.scale == "instant"):
             scores[name] = (
                 kind.scale == "instant",
                 bool(in_order and kind.scale != "instant"),
+                rises >= falls or kind.scale == "instant",
                 timely or header.has("age") / 2,
                 not header.has(f"{ENDING}|{DEATH}"),
                 name not in derived,

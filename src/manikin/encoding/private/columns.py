@@ -24,9 +24,9 @@ SEARCHES_A_COLUMN = 2  # for its labels, and for its spikes
 
 _VOTE = 0.15  # prices, as multiples of one histogram's
 _OPEN_LABELS = 2
-_MODEL = 6  # what is kept back for the generator, for each column
+_MODEL = 4.5  # what is kept back for the generator, for each column
 _PRESENT = 4  # standard deviations of noise, from which a column is taken to have empty cells
-_WORTH_A_LABEL = 0.03  # of the patients, from which those with rare labels are called OTHER
+_WORTH_A_LABEL = 0.01  # of the patients, from which those with rare labels are called OTHER
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class ColumnBuyer:
         rho = self.rho * (_OPEN_LABELS if is_open else 1)
         counts = self._count(cells, listed, np.zeros(0, int), rho, is_open)[0]
         rest = self.accountant.patients - sum(counts.values())
-        doubt = _PRESENT * sigma_for(rho) * np.sqrt(len(counts) + 1)
+        doubt = 2.5 * sigma_for(rho) * np.sqrt(len(counts) + 1)
         if is_open and rest > max(_WORTH_A_LABEL * self.accountant.patients, doubt):
             counts[OTHER] = counts.get(OTHER, 0) + rest
             cells = cells.set(~cells.is_in(list(filter(None, counts))).fill_null(True), OTHER)

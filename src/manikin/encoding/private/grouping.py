@@ -5,7 +5,7 @@ import numpy as np
 from manikin.runtime.arrays import Floats, Integers
 
 _MOST_LABELS = 32
-_FEWEST_BINS, _MOST_BINS = 4, 24
+_FEWEST_BINS, _MOST_BINS = 8, 24
 _LEAST_COUNT = 2  # of a symbol, in standard deviations of the noise
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
+from msgspec import structs
 
 from manikin.runtime.arrays import Flags, Integers
 from manikin.schema.kinds import Category
@@ -69,7 +70,20 @@ def fit_chain(
         kinds = dict.fromkeys(novelties, Category())
         novelty = teacher.at("novelty").fit(replace(lesson, values=novelties), Guide(kinds))
     lesson = replace(lesson, facts=lesson.facts.adding(novelties))
-    return Chain(memory, novelty, teacher.fit(lesson, guide.extended(habits)))
+    stage = teacher.fit(lesson, guide.extended(habits))
+    return Chain(_with_limits(memory, stage), novelty, stage)
+
+
+def _with_limits(memory: Memory, stage: Stage) -> Memory:
+    """An age that reaches the oldest that may be shown stays there, and its rows go on."""
+    paces = {}
+    for codec in (
+        one for one in stage.codecs if one.name in memory.paces and one.alphabet.has_numbers
+    ):
+        lows, highs = codec.alphabet.bin_ranges
+        limits = float(lows[0]), float(highs[-1])
+        paces[codec.name] = structs.replace(memory.paces[codec.name], limits=limits)
+    return structs.replace(memory, paces=memory.paces | paces)
 
 
 def _replay(

@@ -22,8 +22,8 @@ from manikin.synthesis.linked.moments import MOMENT
 from manikin.synthesis.linked.orders import Order, breaking
 from manikin.synthesis.linked.references import choose_parents
 from manikin.synthesis.linked.stage import Run
-from manikin.synthesis.linked.strand import Strand
-from manikin.synthesis.linked.surroundings import Digest, surround
+from manikin.synthesis.linked.strand import Strand, StrandRows
+from manikin.synthesis.linked.surroundings import Digest, surround, with_rows_so_far
 
 # How the input lists one patient's rows.
 Arrangement: TypeAlias = Literal["by time", "latest first", "by test", "unsorted"]
@@ -74,9 +74,13 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
         return rows.take(self._arranged(rows, self._unrepeated(rows), run))
 
     def _draw_strands(self, world: World, digests: Sequence[Digest], run: Run) -> Rows:
-        parts = []
+        parts: list[StrandRows] = []
         for strand in self.strands:
             facts = surround(world, strand.owner, self.orders, self.copies, digests)
+            earlier = zip(self.strands, parts, strict=False)
+            facts = with_rows_so_far(
+                facts, [p.owners for s, p in earlier if s.owner == strand.owner]
+            )
             barred = np.zeros(len(facts), bool)
             for name in (one for one in self.needed if one in facts):
                 barred |= as_values(facts.get(name)).has(None)

@@ -11,10 +11,14 @@ from msgspec.structs import replace
 from manikin.encoding.codec import ColumnCodec
 from manikin.files.form import Form
 from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.runtime.arrays import Integers
+from manikin.runtime.randomness import stream
 from manikin.schema.course import constant_columns
 from manikin.schema.kinds import AnyInventor
-from manikin.schema.kinds.base import Learned
-from manikin.schema.rules.forms import valued_columns
+from manikin.schema.kinds.base import Labelled, Learned
+from manikin.schema.rules.evidence import Evidence
+from manikin.schema.rules.find_mappings import find_mappings
+from manikin.schema.rules.forms import dependence, valued_columns
 from manikin.synthesis.linked.dictionaries import common_keys
 from manikin.synthesis.linked.events import Arrangement, Events
 from manikin.synthesis.linked.facts import NO_ROW
@@ -27,9 +31,18 @@ from manikin.synthesis.linked.orders import (
 )
 from manikin.synthesis.linked.real_events import RealEvents
 from manikin.synthesis.linked.strand import RealStrand, fit_strand
-from manikin.synthesis.linked.surroundings import Digest, fact_name, learn_digest, surround
+from manikin.synthesis.linked.surroundings import (
+    Digest,
+    fact_name,
+    learn_digest,
+    surround,
+    with_rows_so_far,
+)
 from manikin.synthesis.linked.teaching import Guide, Lesson, Teacher
 from manikin.synthesis.table_fitting import learn_inventors
+
+_STUDIED_ROWS = 30_000
+_FEW_LEVELS = 8  # what so few settle, a generator learns
 
 
 def fit_events(
@@ -81,7 +94,12 @@ def _guide(real: RealEvents) -> Guide:
     rules = [
         rule.holds for rule in real.table.schema.rules if not keys & valued_columns(rule.holds)
     ]
-    rules = [*orders_within(real.rows, real.timely), *rules, *limit_rules(real.orders)]
+    rules = [
+        *orders_within(real.rows, real.timely),
+        *rules,
+        *_lookups(real),
+        *limit_rules(real.orders),
+    ]
     dates = [
         fact_name(table, column)
         for table in reach(real.world, real.rows)
@@ -100,18 +118,31 @@ def _guide(real: RealEvents) -> Guide:
     return Guide(real.table.schema.columns | real.kinds, rules, near=near, bases=bases)
 
 
+def _lookups(real: RealEvents) -> Iterator[str]:
+    """A table's own rules rest on one row a patient, too few to pair each code with its name."""
+    kinds = {name: kind for name, kind in real.kinds.items() if isinstance(kind, Labelled)}
+    rows = stream(0, "look-ups").permutation(len(real.rows))[:_STUDIED_ROWS]
+    values = {name: real.values[name].take(rows) for name in kinds}
+    for proposal in find_mappings(Evidence(values, kinds, len(rows))):
+        found = dependence(proposal.rule.holds)
+        if found and found.form == "lookup" and len(values[found.inputs[0]].levels) > _FEW_LEVELS:
+            yield proposal.rule.holds
+
+
 def _strands(real: RealEvents, digests: Sequence[Digest]) -> Iterator[RealStrand]:
     """One for each table that rows hang from, and one more for any such rows with no time."""
     times = real.values[real.time].numbers if real.time else np.full(len(real.rows), np.nan)
     for owner, owners in real.owners.items():
         facts = surround(real.world, owner, real.orders, real.copies, digests)
-        parents = Lesson({}, facts, real.world[owner].patients, np.zeros(len(facts), int))
+        patients, earlier = real.world[owner].patients, list[Integers]()
         for timed in True, False:
             rows = np.flatnonzero((owners != NO_ROW) & (np.isnan(times) != timed))
             if len(np.unique(real.rows.patients[rows])) >= MIN_PATIENTS:
                 rows = rows[np.lexsort((times[rows], owners[rows]))]
                 values = {name: cells.take(rows) for name, cells in real.values.items()}
-                time = real.time if timed else None
+                time, known = real.time if timed else None, with_rows_so_far(facts, earlier)
+                parents = Lesson({}, known, patients, np.zeros(len(facts), int))
+                earlier.append(owners[rows])
                 yield RealStrand(
                     owner, parents, owners[rows], values, time, real.constants, real.long
                 )

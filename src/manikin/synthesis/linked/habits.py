@@ -45,7 +45,7 @@ def find_habits(
         if pace := _pace(free[name].numbers, kind.step, groups, lesson):
             paces[name] = pace
     follows = {name: expected_name(name) for name in paces}
-    found = Guide({}, rules, follows, bases=[last_name(name) for name in numeric])
+    found = Guide({}, rules, follows)
     return Memory(numeric, vocabularies, recurring, test, paces), found
 
 

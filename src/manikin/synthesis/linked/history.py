@@ -37,6 +37,7 @@ class Pace(msgspec.Struct, frozen=True):
 
     clock: str | None  # a fact, or None for the rows
     rate: float
+    limits: tuple[float, float] | None = None  # of the protected range, at which it stops
 
 
 class Memory(msgspec.Struct, frozen=True):
@@ -54,7 +55,7 @@ class Memory(msgspec.Struct, frozen=True):
 
 class _Numbers:
     def __init__(self, size: int) -> None:
-        self.last, self.first, self.start = np.full((3, size), np.nan)
+        self.last, self.first, self.start, self.step = np.full((4, size), np.nan)
         self.total, self.moved, self.count, self.empty, self.was_empty = np.zeros((5, size))
 
     def push(self, groups: Integers, numbers: Floats, clock: Floats) -> None:
@@ -66,7 +67,8 @@ class _Numbers:
         self.first[groups[new]], self.start[groups[new]] = numbers[new], clock[new]
         # Cube roots, so that one high value of a skewed test does not rule the mean.
         roots = np.cbrt(numbers)
-        self.moved[groups] += np.where(new, 0, np.abs(roots - np.cbrt(self.last[groups])))
+        self.step[groups] = roots - np.cbrt(self.last[groups])
+        self.moved[groups] += np.where(new, 0, np.abs(self.step[groups]))
         self.total[groups] += roots
         self.count[groups] += 1
         self.last[groups] = numbers
@@ -76,6 +78,10 @@ class _Numbers:
             last_name(name): self.last.take,
             f"(mean) {name}": lambda at: _ratio(self.total[at], self.count[at]),
             f"(usual step) {name}": lambda at: _ratio(self.moved[at], self.count[at] - 1),
+            f"(last step) {name}": self.step.take,
+            f"(above the mean) {name}": lambda at: (
+                np.cbrt(self.last[at]) - _ratio(self.total[at], self.count[at])
+            ),
             f"(was empty) {name}": self.was_empty.take,
             f"(empty share) {name}": lambda at: _ratio(
                 self.empty[at], self.empty[at] + self.count[at]
@@ -157,7 +163,8 @@ class History:
         for name, pace in self._memory.paces.items():
             numbers, clock = self._numbers[name], self._clock(name, groups, known)
             passed = clock - numbers.start[groups]
-            expected[expected_name(name)] = numbers.first[groups] + pace.rate * passed
+            reached = numbers.first[groups] + pace.rate * passed
+            expected[expected_name(name)] = reached.clip(*pace.limits) if pace.limits else reached
         facts = Facts(len(groups)).adding(expected, "hidden").reading(self._core, groups, "core")
         return facts.reading(self._background, groups, "background")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from manikin.encoding.windows import plain_order
 from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.runtime.arrays import Integers
 from manikin.schema.course import constant_columns
 from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.schema.kinds import Date, Number
@@ -27,6 +29,14 @@ class Patients:
     name: str
     table: Table
     lifted: Mapping[str, list[str]]  # by table, the columns that were taken from it
+
+
+class _Distinct(Table):
+    """Rows that are alike are still several people's, since each has a history of its own."""
+
+    @cached_property
+    def patients(self) -> Integers:
+        return np.arange(len(self))
 
 
 def is_linked(dataset: Dataset) -> bool:
@@ -68,7 +78,8 @@ def gather_patients(dataset: Dataset) -> Patients:
         for rule in orders_within(rows, timely_columns(root, None))
         if (order := plain_order(rule)) and order[:2] not in known
     ]
-    return Patients(name, root.with_rules((*root.schema.rules, *found)), lifted)
+    schema = replace(root.schema, rules=(*root.schema.rules, *found))
+    return Patients(name, _Distinct(root.frame, schema), lifted)
 
 
 def _keys(table: Table) -> pl.Series:

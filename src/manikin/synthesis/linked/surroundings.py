@@ -121,6 +121,12 @@ def surround(
     return facts
 
 
+def with_rows_so_far(facts: Facts, owners: Sequence[Integers]) -> Facts:
+    """`owners` are the parents of the same table's rows that were drawn already."""
+    counts = np.bincount(np.concatenate([np.empty(0, int), *owners]), minlength=len(facts))
+    return facts.adding({"(rows so far)": counts * 1.0})
+
+
 def _holds(name: str, above: Mapping[str, Integers], theirs: Rows) -> bool:
     both = name in above and name in theirs.above
     return both and 2 * np.count_nonzero(theirs.above[name] == NO_ROW) <= len(theirs)

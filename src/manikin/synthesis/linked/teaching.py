@@ -15,12 +15,14 @@ from manikin.runtime.arrays import Integers
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import TableSchema
 from manikin.schema.kinds import AnyKind, Number
+from manikin.schema.kinds.base import Measured
 from manikin.schema.rules.rule import Rule
 from manikin.schema.rules.syntax import columns_in, parse
 from manikin.schema.values import Values
 from manikin.synthesis.linked.facts import Facts, as_values
 from manikin.synthesis.linked.formulas import solved_for
 from manikin.synthesis.linked.hints import learn_hints
+from manikin.synthesis.linked.history import last_name
 from manikin.synthesis.linked.stage import PHASES, Fit, Stage, Wish, context_of, wished
 
 MOST_ROWS = 40_000  # that one fit learns from
@@ -156,7 +158,15 @@ def _set_out(lesson: Lesson, guide: Guide) -> tuple[_Sheet, Setting]:
         for name, bases in guide.near.items()
         if name in drawn
     }
+    lasts = {
+        name: last_name(name)
+        for name in drawn
+        if last_name(name) in facts
+        and name in guide.kinds
+        and isinstance(guide.kinds[name], Measured)
+    }
     named = [
+        *lasts.values(),
         *(name for rule in rules for name in columns_in(parse(rule))),
         *follows.values(),
         *(base for bases in near.values() for base in bases),
@@ -166,4 +176,6 @@ def _set_out(lesson: Lesson, guide: Guide) -> tuple[_Sheet, Setting]:
     values = {name: as_values(facts.get(name)) for name in given} | dict(lesson.values)
     kinds = {name: guide.kinds.get(name, Number(decimals=0)) for name in values}
     schema = TableSchema(columns=kinds, rules=tuple(map(Rule, rules)))
-    return _Sheet(schema, values, lesson.patients), Setting(given, follows, near, guide.alphabets)
+    return _Sheet(schema, values, lesson.patients), Setting(
+        given, follows, near, lasts, guide.alphabets
+    )
