@@ -95,7 +95,7 @@ def read_item(item: Item, sheet: str | None, dictionary: Path | None, encoding: 
         item.form, item.suffix = "note", ending + packed
         _read_note(item, encoding)
     if item.form == "table" or (item.form == "other" and ending in ENDINGS):
-        item.form = "table"
+        item.form, item.suffix = "table", ending + packed
         _read_table(item, sheet, dictionary, encoding)
     elif item.form == "other":
         raise ManikinError(

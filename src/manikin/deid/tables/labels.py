@@ -133,7 +133,9 @@ def _is_something_else(column: Column, kind: AnyKind, what: str) -> bool:
     measured = isinstance(kind, Number) and bool(kind.decimals)
     if measured or column.header.has(f"{MEASURE}|in|at|to|from"):
         return not column.header.has("area|code|id")
-    worded = what in ("place of care", "employer or school", "photograph", "web address")
+    if what in ("photograph", "web address"):
+        return not any("." in cell or len(cell) > 30 for cell in column.answers)
+    worded = what in ("place of care", "employer or school")
     return worded and _share_ordinary(column) > 0.7 and not column.header.has("name")
 
 

@@ -13,6 +13,8 @@ from manikin.files.limits import check_size
 from manikin.runtime.errors import ManikinError
 
 MAX_DEPTH = 32
+_HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # to some readers
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 
@@ -76,9 +78,8 @@ class Records:
 
     def text(self) -> str:
         indent = None if self.is_lines else 2
-        return "".join(
-            json.dumps(r, ensure_ascii=False, indent=indent) + "\n" for r in self.records
-        )
+        lines = (json.dumps(record, ensure_ascii=False, indent=indent) for record in self.records)
+        return "".join(line.translate(_LINE_BREAKS) + "\n" for line in lines)
 
 
 def _parsed(line: str, number: int) -> Any:
@@ -92,9 +93,6 @@ def _parsed(line: str, number: int) -> Any:
         raise ManikinError(
             f"Line {place} is not whole JSON. Mend it, or export it again."
         ) from None
-
-
-_HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 
 def _leaves(

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from manikin.deid.spans import Known, Span, merged
-from manikin.deid.text.known import WORD, known_spans, name_spans, name_words
-from manikin.deid.text.lexicon import folded, load_lexicon
+from manikin.deid.text.known import EPONYMOUS, known_spans, name_spans, name_words
+from manikin.deid.text.lexicon import load_lexicon
 from manikin.deid.text.rules import ruled_spans
 from manikin.deid.text.tagger import load_tagger
 from manikin.schema.inventors.words import TITLES
 
 Model = Callable[[Sequence[str]], list[list[Span]]]
 
-_TITLE = re.compile(rf"(?:(?:{TITLES}|drs|master)\b\W*)+", re.IGNORECASE)
+_TITLE = re.compile(rf"(?:(?:{TITLES}|drs|master|i)\b\W*)+", re.IGNORECASE)
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?[\u0300-\u036f]*", re.DOTALL)
+_WORDED = ("name", "facility", "place", "address")
 _JOINTS = (" ", "-", "'", "\u2019", ". ", ".")
 
 
@@ -45,13 +46,13 @@ def _combined(text: str, known: Sequence[Known], guessed: list[Span]) -> list[Sp
     certain = certain_spans(text, known)
     # A name grows to take in all that was found of it. Any other form is kept apart from guesses,
     # so that it can be replaced in its own way.
-    exact = [span for span in certain if span.sort not in ("name", "facility", "place", "address")]
-    loose = merged([*guessed, *(span for span in certain if span not in exact)])
+    exact = [span for span in certain if span.sort not in _WORDED]
+    loose = merged([*guessed, *(span for span in certain if span.sort in _WORDED)])
     return _joined(text, sorted([*exact, *_outside(text, loose, exact)]))
 
 
 def _whole_words(text: str, span: Span) -> Span | None:
-    """Without punctuation at its ends, and never part of a word. A title alone names nobody."""
+    """Without punctuation at its ends, and in whole words. An eponym or a title is none."""
     if (core := _CORE.search(text, span.start, span.end)) is None:
         return None
     start, end = core.span()
@@ -59,7 +60,8 @@ def _whole_words(text: str, span: Span) -> Span | None:
         start -= 1
     while text[end : end + 1].isalnum():
         end += 1
-    return None if _TITLE.fullmatch(text, start, end) else Span(start, end, span.sort)
+    is_eponym = text[start:end].isalpha() and EPONYMOUS.match(text, end)
+    return None if is_eponym or _TITLE.fullmatch(text, start, end) else Span(start, end, span.sort)
 
 
 def _said_again(text: str, spans: list[Span]) -> list[Span]:
@@ -71,10 +73,7 @@ def _said_again(text: str, spans: list[Span]) -> list[Span]:
         for word in name_words(text[span.start : span.end])
         if len(word) > 2 and not load_lexicon().is_ordinary(word)
     }
-    if not names:
-        return []
-    pieces = list(WORD.finditer(text))
-    return list(name_spans(text, pieces, [folded(piece[0]) for piece in pieces], names))
+    return list(name_spans(text, names))
 
 
 def _outside(text: str, spans: list[Span], holes: list[Span]) -> Iterator[Span]:
@@ -95,7 +94,7 @@ def _joined(text: str, spans: list[Span]) -> list[Span]:
     joined: list[Span] = []
     for span in spans:
         last = joined[-1] if joined else None
-        is_word = span.sort in ("name", "facility", "place")
+        is_word = span.sort in _WORDED
         if last and is_word and last.sort == span.sort and text[last.end : span.start] in _JOINTS:
             joined[-1] = last._replace(end=span.end)
         else:

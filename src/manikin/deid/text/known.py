@@ -13,9 +13,10 @@ from manikin.schema.inventors.words import TITLES
 WORD = re.compile(LETTERS)
 _PIECE = re.compile(rf"{LETTERS}|\d+")
 _NO_NAME = re.compile(rf"{TITLES}|jr|sr|ii+|md|rn|phd|the|and|of|baby|unknown")
-_EPONYMOUS = re.compile(
+EPONYMOUS = re.compile(
     r"(?:['\u2019]s?)? (?:disease|syndrome|catheter|sign|palsy|score|criteria|scale|lymphoma"
-    r"|sarcoma|fracture|o?esophagus|procedure|man(?:oe|e)uv|reflex|cyst|thyroiditis)",
+    r"|sarcoma|fracture|o?esophagus|procedure|man(?:oe|e)uv|reflex|cyst|thyroiditis"
+    r"|chromosome|wort)",
     re.IGNORECASE,
 )
 _AFTER_A_NAME = re.compile(r"(?i)['\u2019]s\b| (?:is|was|has|had|says|said|reports|[a-z]+[^e]ed)\b")
@@ -35,26 +36,22 @@ def name_words(name: str) -> list[str]:
 
 
 def known_spans(text: str, known: Sequence[Known]) -> Iterator[Span]:
-    if not known:
-        return
-    pieces = list(_PIECE.finditer(text))
-    words = [folded(piece[0]) for piece in pieces]
-    yield from _whole_values(text, pieces, words, known)
+    yield from _whole_values(text, list(_spellings(known)))
     names = {word for sort, value in known if sort == "name" for word in name_words(value)}
-    yield from name_spans(text, pieces, words, names | _misspelt(set(words), names))
+    yield from name_spans(text, names, misspelt=True)
 
 
-def _whole_values(
-    text: str, pieces: list[re.Match[str]], words: list[str], known: Sequence[Known]
-) -> Iterator[Span]:
+def _whole_values(text: str, values: list[tuple[Sort, str]]) -> Iterator[Span]:
     """Whatever their case and spacing, as long as they begin and end with a word or a number."""
+    squeezed = _squeezed(text) if values else ""
+    if not (values := [(sort, value) for sort, value in values if value in squeezed]):
+        return
     starts, ends, length = {}, {}, 0
-    for piece, word in zip(pieces, words, strict=True):
+    for piece in _PIECE.finditer(text):
         starts[length] = piece.start()
-        length += len(word)
+        length += len(folded(piece[0]))
         ends[length] = piece.end()
-    squeezed = "".join(words)
-    for sort, value in _spellings(known):
+    for sort, value in values:
         place = squeezed.find(value)
         while place >= 0:
             if place in starts and place + len(value) in ends:
@@ -62,6 +59,10 @@ def _whole_values(
                 if _stands_for(text[span.start : span.end], sort):
                     yield span
             place = squeezed.find(value, place + 1)
+
+
+def _squeezed(text: str) -> str:
+    return folded("".join(_PIECE.findall(text)))
 
 
 def _spellings(known: Sequence[Known]) -> Iterator[tuple[Sort, str]]:
@@ -73,7 +74,7 @@ def _spellings(known: Sequence[Known]) -> Iterator[tuple[Sort, str]]:
             forms = ["".join(name_words(value))] if len(name_words(value)) > 1 else []
         else:
             lines = [value, *value.split(",")] if sort == "address" else [value]
-            forms = ["".join(map(folded, _PIECE.findall(line))) for line in lines]
+            forms = list(map(_squeezed, lines))
             forms.append(forms[0].lstrip("0"))
         yield from ((sort, form) for form in forms if len(form) >= _SHORTEST)
 
@@ -85,29 +86,30 @@ def _stands_for(found: str, sort: Sort) -> bool:
     return sort != "number" or len(found) > 6 or not re.search(r"[ .,/]", found)
 
 
-def _misspelt(words: set[str], names: set[str]) -> set[str]:
-    return {
-        word
-        for name in names
-        if len(name) >= _SHORTEST_MISSPELT
-        for word in words
-        if word[0] == name[0]
+def _is_slip(word: str, names: set[str]) -> bool:
+    return any(
+        word[0] == name[0]
+        and len(name) >= _SHORTEST_MISSPELT
         and abs(len(word) - len(name)) <= 1
         and not load_lexicon().is_ordinary(word)
         and SequenceMatcher(None, word, name).ratio() >= 0.8
+        for name in names
+    )
+
+
+def name_spans(text: str, names: set[str], misspelt: bool = False) -> Iterator[Span]:
+    """Wherever one of these words stands as a name."""
+    words = {spelling: folded(spelling) for spelling in set(WORD.findall(text) if names else ())}
+    wanted = {
+        s for s, word in words.items() if word in names or (misspelt and _is_slip(word, names))
     }
-
-
-def name_spans(
-    text: str, pieces: Sequence[re.Match[str]], words: Sequence[str], names: set[str]
-) -> Iterator[Span]:
-    hits = [piece for piece, word in zip(pieces, words, strict=True) if word in names]
+    hits = [hit for hit in WORD.finditer(text) if hit[0] in wanted] if wanted else []
     for first, second in pairwise(hits):
         if text[first.end() : second.start()] in (" ", ", ", ",", "-", "_", "^"):
             yield Span(first.start(), second.end(), "name")
     caseless = bool(hits) and (text.islower() or text.isupper())
     for hit in hits:
-        if _is_name(hit, caseless) and not _EPONYMOUS.match(text, hit.end()):
+        if _is_name(hit, caseless) and not EPONYMOUS.match(text, hit.end()):
             yield Span(*hit.span(), "name")
 
 

@@ -3,6 +3,7 @@
 `scripts/build_lexicon.py` makes the file from public word lists and word vectors.
 """
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from enum import IntFlag, auto
@@ -16,6 +17,7 @@ from manikin.runtime.errors import ManikinError
 
 FORMAT_VERSION = 1
 UNKNOWN = 0  # the row of every word that the lexicon lacks
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _FAMILIAR = 105  # the commonness of about the 70,000th word
 
 
@@ -59,8 +61,7 @@ def folded(word: str) -> str:
     """In lower case, and without accents."""
     if word.isascii():
         return word.lower()
-    parts = unicodedata.normalize("NFKD", word.casefold())
-    return "".join(part for part in parts if not unicodedata.combining(part))
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
 
 
 def stored_arrays(name: str) -> dict[str, np.ndarray]:

@@ -34,6 +34,10 @@ _STREET = (
     r"(?:(?!the |a |on |in |of )[a-z']+ ){1,2}"
     r"(?:street|road|avenue|lane|boulevard|crescent|terrace|parkway|highway|ave|blvd|rd)\b"
 )
+_HOLIDAY = re.compile(
+    r"(?:christmas(?! disease| factor)(?: eve| day)?|thanksgiving|halloween|\beaster|good friday"
+    r"|new year's (?:eve|day)|(?:labor|boxing|memorial|independence|valentine's) day)\b"
+)
 _RECORD = re.compile(
     rf"\b(?:mrn|nhs|chi|(?:patient|hospital|record) ?{_NUMBERED}){_GAP}({_CODE})", re.IGNORECASE
 )
@@ -48,6 +52,8 @@ _FORMS: tuple[tuple[Sort, str], ...] = (
     ("date", r"(?:1[89]|2[01])\d\d(?P<gap>[-/.])[01]?\d(?P=gap)[0-3]?\d(?!\d)"),
     ("date", rf"[0-3]?\d(?P<dash>[-/.])[0-3]?\d(?P=dash)(?:(?:1[89]|2[01])\d\d(?!\d)|\d\d{_END})"),
     ("date", rf"{_DAY}(?:-|/|){MONTH}(?:-|/|)\d\d(?:\d\d)?\b"),
+    ("date", rf"{_DAY} {MONTH} \d\d{_END}(?![- ](?:y|f\b|m\b))"),
+    ("date", rf"(?:spring|summer|autumn|fall|winter)(?: of)? {_YEAR}{_END}"),
     ("date", rf"{_DAY}(?: of)? {MONTH}(?:\.?,? {_YEAR}\b|(?<!may)(?<!dec)(?<!mar)\b)"),
     ("date", rf"{MONTH}\.?[ -]{_DAY}(?:(?:, ?| |-){_YEAR}\b|{_END})"),
     ("date", rf"{MONTH}(?:\.?,? | of |[-/]){_YEAR}{_END}"),
@@ -86,15 +92,16 @@ _FEWEST_DIGITS = 6
 
 def ruled_spans(text: str) -> Iterator[Span]:
     small = lowered(text)
+    yield from (Span(*match.span(), "date") for match in _HOLIDAY.finditer(small))
     for start, end in _stretches(small):
         for sort, pattern in _PATTERNS:
             for match in pattern.finditer(small, start, end):
                 span = Span(*match.span(pattern.groupindex.get("value", 0)), sort)
                 if _is_plausible(small[span.start : span.end], sort):
                     yield span
-        yield from _long_numbers(small, start, end)
         for match in _STATE_ZIP.finditer(text, start, end):
             yield Span(*match.span(1), "postcode")
+        yield from _long_numbers(small, start, end)
 
 
 def stated_record_number(text: str) -> str | None:
@@ -131,7 +138,7 @@ def _long_numbers(text: str, start: int, end: int) -> Iterator[Span]:
         before = text[max(match.start() - 30, 0) : match.start()]
         measured = _QUANTITY.match(text, match.start()) or _MEASURED.search(before)
         long = len(digits) >= _FEWEST_DIGITS or re.search(r"[a-z]-?\d{5}", match[0])
-        if (long and not measured) or (has_check_digit(digits) and not before.endswith(".")):
+        if (long and not measured) or (has_check_digit(match[0]) and not before.endswith(".")):
             yield Span(*match.span(), "number")
     for match in _SPACED.finditer(text, start, end):
         if has_check_digit(match[0].replace(" ", "")):
@@ -140,7 +147,7 @@ def _long_numbers(text: str, start: int, end: int) -> Iterator[Span]:
 
 def has_check_digit(digits: str) -> bool:
     """NHS, CHI and Health and Care numbers have modulus 11. Cards and devices have Luhn's."""
-    if not digits.isascii() or len(digits) not in (10, *range(13, 20)):
+    if not re.fullmatch("[0-9]{10}|[0-9]{13,19}", digits):
         return False
     check = nhs_digit if len(digits) == 10 else luhn_digit
     return int(check(as_bytes([digits[:-1]]))[0]) == int(digits[-1])

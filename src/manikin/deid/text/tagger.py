@@ -14,7 +14,7 @@ from manikin.runtime.arrays import Floats, Integers
 SORTS: tuple[Sort, ...] = ("name", "facility", "place", "address", "date", "number")
 REACHES = (1, 2, 1, 4, 2, 1)  # how far to each side every layer looks
 # A missed identifier costs far more than a lost word.
-THRESHOLD = 0.25
+THRESHOLD = 0.1
 _BLOCK, _MARGIN = 2048, sum(REACHES)  # tokens at a time, so that they stay in the cache
 
 
