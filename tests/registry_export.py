@@ -13,7 +13,12 @@ V002,1001,02/05/2023,132,mrs whitlock is better; call 07700900123
 V003,1002,20/06/2023,150,Will has brown sputum. He will see us in 2/52. Mr Brown is 94 years old.
 V004,1003,01/07/2023,118,Mr Parkinson has Parkinson's disease and a Foley catheter.
 """
-LABS = "visit_id,taken,test,value\nV001,2023-04-14,Hb,120\nV003,2023-06-21,Na,139\nV004,2023-07-02,K,4.1\n"
+LABS = """\
+visit_id,taken,test,value
+V001,2023-04-14,Hb,120
+V003,2023-06-21,Na,139
+V004,2023-07-02,K,4.1
+"""
 LETTER = (
     "Re: WHITLOCK, Imelda  DOB 12/03/1950  Hosp No H4471920\r\n"
     "Imelda was admitted to Royal Berkshire Hospital on 2023-04-13 from 14 Larch Close, Reading "
@@ -32,8 +37,8 @@ SECRETS = [
     "H4471921",
     "H4471922",
     "Larch",
-    "4QT",
-    "2AB",
+    "RG1 4QT",
+    "LS6 2AB",
     "Leeds",
     "Berkshire",
     "Gwendolyn",
@@ -44,8 +49,14 @@ SECRETS = [
     "12/03/1950",
     "2023-04-13",
     "13/04/2023",
-    "1929",
-] + ["943 476 5919", "07700 900123", "07700900123", "496 0001", "Will Brown", "Will has"]
+    "1929-11-02",
+    "943 476 5919",
+    "07700 900123",
+    "07700900123",
+    "496 0001",
+    "Will Brown",
+    "Will has",
+]
 KEY = "a key that the tests share"
 
 

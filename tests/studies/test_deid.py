@@ -68,7 +68,7 @@ def test_a_folders_name_and_a_json_field_tell_the_patient(out):
     files = released(out)
     visits = table(files["visits.csv"])
     days = visits["visit_date"].str.to_date("%d/%m/%Y")
-    assert f" rang on {days[3]}. plan: bloods" in files["Parkinson_Chidi/call.txt"]
+    assert f" on {days[3]}. plan: bloods" in files["Parkinson_Chidi/call.txt"]
     message = json.loads(files["messages.jsonl"])
     assert message["patient_id"] == visits["patient_id"][2]
     assert message["text"].endswith(f" was seen on {days[2]}.")

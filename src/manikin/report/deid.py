@@ -93,7 +93,7 @@ class Deidentified:
         return self._frame and self._frame()
 
     def __repr__(self) -> str:
-        measured = [f for f in self.summary.findings if f.status == "measured"]
+        measured = [f for f in self.summary.findings if f.value or f.outcome]
         lines = [f"{finding.reason} {finding.remedy}".strip() for finding in measured]
         withheld = [f"  Withheld {name}: {why}" for name, why in self.withheld.items()]
         lines[1:1] = [*withheld[:5], *["  The report lists the others."] * (len(withheld) > 5)]

@@ -114,8 +114,8 @@ def _replaced(counts: Counter[str]) -> Finding:
     reason = f"{total:,} identifiers were replaced in text."
     if unread := counts[UNREAD_DATE]:
         reason += (
-            f" {unread:,} dates became [DATE], as they were 90 years ago or could not be read for"
-            " certain. --date-order settles one such as 03/04/2021."
+            f" Dates that became [DATE], being 90 years old or open to doubt: {unread:,}."
+            " --date-order settles one such as 03/04/2021."
         )
     return Finding(
         name="identifiers_replaced",

@@ -68,6 +68,13 @@ def test_outliers_and_rare_labels_go_and_the_loss_is_measured(key):
     assert coarser.findings["erosion_loss"].value > result.findings["erosion_loss"].value
 
 
+def test_a_value_that_many_have_gets_no_noise(key):
+    real = visits().with_columns(units=pl.Series([0] * 200 + list(range(100, 200))))
+    units = manikin.deidentify(real, key_file=key, erode=True).data["units"]
+    assert units[:200].sum() == 0
+    assert (units[200:] != real["units"][200:]).mean() > 0.7
+
+
 def test_relocation_moves_some_patients_and_keeps_each_places_count(key):
     real = visits()
     districts = real["postcode"].str.head(3)

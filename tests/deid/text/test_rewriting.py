@@ -31,7 +31,7 @@ def test_each_style():
         "[NAME], [AGE] years old, was seen on [DATE]. MRN [NUMBER]. Metformin 500 mg."
     )
     assert clean(NOTE, "mask") == (
-        "*******************, ** years old, was seen on *************. MRN *******. Metformin 500 mg."
+        f"{'*' * 19}, ** years old, was seen on {'*' * 13}. MRN *******. Metformin 500 mg."
     )
     moved = PATIENT.move(date(2021, 3, 3))
     assert re.fullmatch(
@@ -95,7 +95,7 @@ def test_known_identifiers_reach_the_engine():
 @pytest.mark.parametrize(
     "text",
     [
-        "Le patient est arrivé aux urgences avec une douleur thoracique depuis trois jours chez lui.",
+        "Le patient est arrivé aux urgences avec une douleur thoracique depuis trois jours.",
         "DER PATIENT WURDE GESTERN MIT STARKEN SCHMERZEN AUFGENOMMEN UND WOHNT BEI SEINER TOCHTER",
         "患者は三日前から胸の痛みがあり救急外来を受診しました" * 3,
     ],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -17,6 +16,7 @@ from manikin.schema.kinds import AnyKind, Number
 from manikin.schema.kinds.base import Labelled, Measured
 from manikin.schema.recognition.header import Header
 
+_USUAL = 0.25  # a value that so many have, such as a zero, points to nobody and gets no noise
 _FEWEST_MEASURES = 12  # different numbers; fewer are codes or counts, which noise would garble
 
 
@@ -36,7 +36,7 @@ class Erosion:
 @dataclass(frozen=True)
 class Loss:
     column: str
-    how: Literal["generalised", "relocated and generalised", "jittered", "suppressed"]
+    how: str
     changed: float  # the share of cells
     # From 0 to 1: the share of the column's range or labels that a cell now spans, the change in
     # standard deviations, or the share of cells that are gone.
@@ -59,7 +59,6 @@ def erode(
     broad, widths = generalise(moved, numbers, patient, erosion.k)
     columns, losses = [], []
     for cells in cleaned:
-        how: Literal["generalised", "relocated and generalised", "jittered", "suppressed"]
         if cells.name in keys:
             is_moved = cells.name in places and erosion.relocate > 0
             how = "relocated and generalised" if is_moved else "generalised"
@@ -109,16 +108,18 @@ def _jittered(
     if not isinstance(kind, Number) or sheet.labels[cells.name].action not in ("screen", "age"):
         return None
     numbers = kind.parse(cells).set(cells.is_in(kind.marks).fill_null(False), None)
-    rows = pl.DataFrame({"patient": patient, "number": numbers}).drop_nulls()
-    ends = rows.group_by("patient").agg(low=pl.min("number"), high=pl.max("number"))
+    rows = pl.DataFrame({"patient": patient, "number": numbers})
+    ends = rows.drop_nulls().group_by("patient").agg(low=pl.min("number"), high=pl.max("number"))
     if numbers.n_unique() < _FEWEST_MEASURES or len(ends) < 2 * erosion.k:
         return None
     low, high = ends["low"].sort()[erosion.k - 1], ends["high"].sort()[-erosion.k]
     real = numbers.to_numpy()
     spread = float(np.nanstd(real))
     # One draw for each patient and value, or a value that a patient repeats would average out.
-    draws = pl.DataFrame({"patient": patient, "number": numbers}).to_struct().rank("dense")
+    draws = rows.to_struct().rank("dense")
     noise = stream(seed, f"jitter {cells.name}").normal(size=len(real))[draws.to_numpy() - 1]
+    usual = pl.col("patient").n_unique().over("number") > max(_USUAL * len(ends), erosion.k)
+    noise[rows.select(usual).to_series().to_numpy()] = 0
     blurred = kind.snap(np.clip(real + noise * erosion.jitter * spread, low, high))
     after = kind.format(pl.Series(blurred, nan_to_null=True))
     return after.fill_null(_suppressed(sheet, cells, erosion.k)), float(

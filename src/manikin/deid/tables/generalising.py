@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.arrays import Flags, Floats, Integers
 
 SUPPRESSED = "*"
 _MOST_LABELS = 3  # in one cell; more say nothing
@@ -23,7 +23,9 @@ def generalise(
     points = np.column_stack([scale[first_rows] for scale in scales.values()])
     ordered = np.array([numbers.get(name) is not None for name in scales])
     group = np.empty(len(points), np.int64)
-    for number, members in enumerate(_groups(points, ordered, k)):
+    # A mix of labels says little, and of two labels nothing, so those are parted first.
+    mixing = np.where(ordered, 0, [0.5 + 1 / cells.n_unique() for cells in keys])
+    for number, members in enumerate(_groups(points, mixing, k)):
         group[members] = number
     columns, widths = [], {}
     for (name, scale), is_ordered in zip(scales.items(), ordered, strict=True):
@@ -44,28 +46,27 @@ def _scale(cells: pl.Series, numbers: Floats | None) -> Floats:
     return np.nan_to_num((places - low) / (high - low or 1), nan=-1)
 
 
-def _groups(points: Floats, ordered: np.ndarray, k: int) -> Iterator[Integers]:
+def _groups(points: Floats, mixing: Floats, k: int) -> Iterator[Integers]:
     waiting = [np.arange(len(points))]
     while waiting:
         members = waiting.pop()
-        if len(members) >= 2 * k and (left := _split(points[members], ordered, k)) is not None:
+        if len(members) >= 2 * k and (left := _split(points[members], mixing, k)) is not None:
             waiting += members[left], members[~left]
         else:
             yield members
 
 
-def _split(points: Floats, ordered: np.ndarray, k: int) -> np.ndarray | None:
+def _split(points: Floats, mixing: Floats, k: int) -> Flags | None:
     """Along the column that is blurred most, and as near to its median as leaves k a side."""
     ranked = np.sort(points, axis=0)
     steps = ranked[1:] != ranked[:-1]
-    # A cell with a mix of labels is worth little, so those are parted before ranges are narrowed.
-    widths = np.where(ordered, ranked[-1] - ranked[0], steps.any(axis=0) / 2)
+    widths = np.where(mixing > 0, mixing * steps.any(axis=0), ranked[-1] - ranked[0])
     for column in np.argsort(-widths, kind="stable"):
         cuts = np.flatnonzero(steps[k - 1 : len(points) - k, column]) + k
         if len(cuts):
             cut = cuts[np.abs(cuts - len(points) / 2).argmin()]
             return points[:, column] < ranked[cut, column]
-        if not ordered[column] and steps[:, column].any():
+        if mixing[column] and steps[:, column].any():
             values, counts = np.unique(points[:, column], return_counts=True)
             if k <= counts.max() <= len(points) - k:
                 return points[:, column] == values[counts.argmax()]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from manikin.deid.spans import Sort
+from manikin.deid.tables.screening import is_coded
 from manikin.deid.text.known import WORD
 from manikin.deid.text.lexicon import load_lexicon
 from manikin.schema.kinds import AnyKind, Code, Date, FreeText, Name, Number, Time
@@ -149,8 +150,9 @@ def is_text(column: Column, kind: AnyKind) -> bool:
     """Single odd words that seldom repeat, such as user names, are codes and not text."""
     if column.header.reads("text"):
         return True
-    if not isinstance(kind, FreeText):
-        return False
+    if not isinstance(kind, FreeText):  # inference needs ten rows to tell short notes from labels
+        wordy = any(cell.count(" ") >= 4 for cell in column.answers)
+        return wordy and len(column.filled) < 10 and not is_coded(column.cells.name, kind)
     return any(" " in cell for cell in column.answers) or _share_ordinary(column) > 0.5
 
 

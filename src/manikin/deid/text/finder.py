@@ -15,6 +15,7 @@ Model = Callable[[Sequence[str]], list[list[Span]]]
 
 _TITLE = re.compile(rf"(?:(?:{TITLES}|drs|master|i)\b\W*)+", re.IGNORECASE)
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?[\u0300-\u036f]*", re.DOTALL)
+_EDGES = re.compile(r"(?:(?:and|of|at|on|in) )?(.+?)(?: (?:and|of|at|on|in))?", re.DOTALL)
 _WORDED = ("name", "facility", "place", "address")
 _JOINTS = (" ", "-", "'", "\u2019", ". ", ".")
 
@@ -60,6 +61,8 @@ def _whole_words(text: str, span: Span) -> Span | None:
         start -= 1
     while text[end : end + 1].isalnum():
         end += 1
+    if edges := _EDGES.fullmatch(text, start, end):
+        start, end = edges.span(1)
     is_eponym = text[start:end].isalpha() and EPONYMOUS.match(text, end)
     return None if is_eponym or _TITLE.fullmatch(text, start, end) else Span(start, end, span.sort)
 
