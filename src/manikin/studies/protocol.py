@@ -20,6 +20,7 @@ from manikin.evaluation.finding import Detail, Finding
 from manikin.files.frames import to_frame
 from manikin.files.source import Storage
 from manikin.files.writing import write_table
+from manikin.generators.private.base import PrivateGenerator
 from manikin.generators.registry import AnyGenerator
 from manikin.report.cohort.card import BY_QUOTA, write_cohort_card
 from manikin.report.cohort.chapters import Study, base_chapter, growth_chapter, study_chapters
@@ -47,6 +48,8 @@ class Steps:
     seed: int
 
     def __post_init__(self) -> None:
+        if isinstance(self.generator, PrivateGenerator):
+            raise ManikinError("A cohort has nobody to protect. Choose a method with no budget.")
         if not _FEWEST_ROWS <= self.base_rows <= MAX_REVIEWED:
             raise ManikinError(f"Give a base set of {_FEWEST_ROWS} to {MAX_REVIEWED:,} rows.")
         if not all(_FEWEST_ROWS <= size <= _LARGE for size in (self.rows, *self.sizes)):
@@ -167,7 +170,10 @@ def follow_protocol(profile: Profile, steps: Steps, files: list[tuple[Path, Rati
         reviews,
         *study_chapters(profile, Study(alone, main, trials, float(best), _FRESH)),
     ]
-    about = {**method_settings(steps.generator), "Seed": seed}
+    settings = method_settings(steps.generator)
+    about = {name: value for name, value in settings.items() if value != "None"} | {
+        "Seed": str(seed)
+    }
     remarks = [*profile.remarks(), *review.said]
     document = Document(
         f"{profile.title}: a cohort from published figures", remarks, chapters, about
