@@ -42,6 +42,11 @@ def uniforms(size: int) -> Floats:
     return (bits + 0.5) / 2**52
 
 
+def secret_stream() -> np.random.Generator:
+    """For draws that hide nothing themselves, but must not be foreseeable."""
+    return np.random.default_rng(secrets.randbits(128))
+
+
 def gradient_noise(size: int) -> Floats:
     """Standard normal numbers, too many for OpenDP's exact sampler.
 

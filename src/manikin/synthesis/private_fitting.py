@@ -28,7 +28,7 @@ from manikin.generators.private.marginal import FittedMarginal
 from manikin.generators.registry import AnyFitted, AnyGenerator
 from manikin.privacy import noise
 from manikin.privacy.accountant import Accountant
-from manikin.runtime.errors import ManikinError
+from manikin.runtime.errors import ManikinError, unknown
 from manikin.runtime.parallel import one_blas_thread
 from manikin.runtime.progress import track
 from manikin.runtime.randomness import stream
@@ -91,6 +91,8 @@ def _lone_table(dataset: Dataset, generator: PrivateGenerator) -> Table:
             f"A budget cannot be spread over {len(kinds):,} columns, since noise would drown each. "
             f"Keep the columns that you need, {MOST_COLUMNS} at most."
         )
+    if (target := getattr(generator, "target", None)) not in (None, *kinds):
+        raise unknown("column", str(target), kinds)
     return dataset.table
 
 
@@ -113,6 +115,7 @@ def _learn(
     fitted: FittedPrivate = FittedMarginal(conditionals=[])
     if varied:
         rows = PrivateRows(
+            [name for name, column in columns.items() if column.alphabet.size > 1],
             [one.alphabet.variable(getattr(one.kind, "ordered", False)) for one in varied],
             [one.margin for one in varied],
             np.stack([one.symbols for one in varied]),

@@ -24,7 +24,7 @@ SEARCHES_A_COLUMN = 2  # for its labels, and for its spikes
 
 _VOTE = 0.15  # prices, as multiples of one histogram's
 _OPEN_LABELS = 2
-_MODEL = 4.5  # what is kept back for the generator, for each column
+_MODEL = 5  # what is kept back for the generator, for each column
 _PRESENT = 4  # standard deviations of noise, from which a column is taken to have empty cells
 _WORTH_A_LABEL = 0.01  # of the patients, from which those with rare labels are called OTHER
 
@@ -112,6 +112,7 @@ class ColumnBuyer:
         if isinstance(kind, Grade) and isinstance(read_as, Grade) and not kind.order:
             # The order is the file's or its dictionary's. Only the labels in it must be paid for.
             kind = replace(kind, order=tuple(one for one in read_as.order if one in counts))
+        counts = _evened(counts, sigma_for(rho))
         levels = [*kind.arrange(list(filter(None, counts))), *[None] * (None in counts)]
         in_order = {level: counts[level] for level in levels}
         return self._column(kind, cells, np.full(len(cells), np.nan), in_order, [])
@@ -153,6 +154,13 @@ class ColumnBuyer:
         looks = [1] * len(labels) + [cell.looks for cell in bins]
         margin = Margin(np.bincount(symbols, counts), np.bincount(symbols, looks) * sigma**2)
         return PrivateColumn(kind, alphabet, margin, _encode(alphabet, cells, ticks, bins))
+
+
+def _evened(counts: dict[str | None, float], sigma: float) -> dict[str | None, float]:
+    """Of the differences between faint counts, most is noise."""
+    faint = {level: count for level, count in counts.items() if count < _PRESENT / 2 * sigma}
+    mean = sum(faint.values()) / max(len(faint), 1)
+    return counts | {level: mean + (count - mean) / 3 for level, count in faint.items()}
 
 
 def _summing_to(noisy: Floats, total: int) -> Floats:

@@ -21,7 +21,7 @@ MOST_ROUNDS = 4
 _MOST_PARTS, _MOST_POINTS = 12, 100
 _FINE_ENOUGH = 1 / 12  # of the patients in wide cells, in one of them
 # Counts, in standard deviations of the noise:
-_FAINTEST, _FAINT, _SURE, _PART, _CROWDED = 0.3, 2.3, 3.5, 4.5, 9
+_FAINTEST, _FAINT, _SURE, _PART, _CROWDED = 0.3, 2.3, 3.5, 3.5, 8
 _UNSEEN_TAIL = 16
 _YEARS = ("1000", "1800", *map(str, range(1900, 2061, 20)), "2100", "9999")
 _MOST_DIGITS = 15

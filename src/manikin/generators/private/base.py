@@ -14,6 +14,7 @@ from manikin.runtime.errors import ManikinError
 
 @dataclass(frozen=True)
 class PrivateRows:
+    names: list[str]
     variables: list[Variable]  # each has at least two symbols
     margins: list[Margin]
     symbols: Symbols  # variables by patients; not public, and nor is their number

@@ -14,6 +14,7 @@ _BLUR = 0.14  # of a factor, about half of the way to the next
 _ROUNDS = 80
 _FIRST_BELIEF = np.exp(-np.abs(np.log(_FACTORS)))
 _BELIEF_CELLS = 2
+_NEXT_TO_NOTHING = 6  # of the factors
 
 
 def denoise(noisy: Floats, sigma: float, expected: Floats) -> tuple[Floats, Floats]:
@@ -33,4 +34,6 @@ def denoise(noisy: Floats, sigma: float, expected: Floats) -> tuple[Floats, Floa
     guesses = np.maximum(means + trust * (noisy[:, None] - means), 0)
     counts = (chances * guesses).sum(axis=1)
     variances = (chances * (trust * sigma**2 + (guesses - counts[:, None]) ** 2)).sum(axis=1)
-    return counts, variances
+    # The mean would leave a few patients in each of many cells that are most likely empty.
+    is_empty = chances[:, :_NEXT_TO_NOTHING].sum(axis=1) > 0.6
+    return np.where(is_empty, counts / 10, counts), variances

@@ -124,7 +124,7 @@ def draw_rows(
         order = order[np.argsort(cells[order], kind="stable")]
         cells = cells[order]
         tops = np.cumsum(one.chances, axis=0, dtype=float)
-        spots = (spiral + random.random(tops.shape[1])[cells]) % 1
+        spots = (spiral + random.random()) % 1
         drawn = (spots >= (tops[:-1] / tops[-1])[:, cells]).sum(axis=0, dtype=np.uint8)
         symbols[one.variable, order] = drawn
         order = order[np.argsort(drawn, kind="stable")]

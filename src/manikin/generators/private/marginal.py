@@ -15,10 +15,10 @@ from manikin.generators.private.search import Search
 from manikin.privacy.accountant import Accountant, sigma_for
 from manikin.runtime.progress import track
 
-_MOST_ROUNDS = 16
-_MOST_PAIRS = 16  # that are tried with a third variable, in one round
+_MOST_ROUNDS = 13
+_MOST_PAIRS = 12  # that are tried with a third variable, in one round
 _TABLES_A_VARIABLE = 0.5, 4
-_CLEAR_TABLE = 150  # patients for each unit of noise
+_CLEAR_TABLE = 20  # patients for each unit of noise, at which each variable gets one table
 
 
 class FittedMarginal(FittedPrivate, frozen=True, kw_only=True, tag="marginal"):
@@ -45,14 +45,16 @@ class Aim(PrivateGenerator, frozen=True, kw_only=True, tag="aim"):
     """Measures, round by round, what the model has most wrong, after McKenna and others (2022)."""
 
     cells: Annotated[int, msgspec.Meta(ge=0, le=10**7)] = 200_000  # the most in the model
+    target: str | None = None  # a column whose relations matter most
 
     def learn(
         self, rows: PrivateRows, accountant: Accountant, random: np.random.Generator
     ) -> FittedMarginal:
-        search, width = Search(rows, accountant, random), len(rows.variables)
+        target = rows.names.index(self.target) if self.target in rows.names else None
+        search, width = Search(rows, accountant, random, target), len(rows.variables)
         # The more patients there are for the noise, the more tables the budget is spread over.
         clarity = accountant.patients / sigma_for(accountant.remaining / width) / _CLEAR_TABLE
-        tables = math.ceil(width * np.clip(math.sqrt(clarity), *_TABLES_A_VARIABLE))
+        tables = math.ceil(width * np.clip(clarity**0.25, *_TABLES_A_VARIABLE))
         rounds = min(tables, _MOST_ROUNDS)
         for done in track(range(rounds), "Measuring", rounds):
             share = 1 / (rounds - done)

@@ -6,13 +6,12 @@ Noise is added to every cell, so a table with few cells is often worth more than
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from manikin.encoding.variables import Symbols, Variable
-from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.runtime.arrays import Floats, Integers
 
 _GROUPS = (6, 3, 1)
 _WORTHWHILE = 0.67  # a view has at most this share of the groups of the next finer one
@@ -22,11 +21,7 @@ _WORTHWHILE = 0.67  # a view has at most this share of the groups of the next fi
 class View:
     variable: int
     groups: Integers  # of each symbol
-    ordered: Flags  # of each group, whether it lies on the variable's scale
-
-    @cached_property
-    def size(self) -> int:
-        return len(self.ordered)
+    size: int
 
 
 Query: TypeAlias = tuple[View, ...]
@@ -34,11 +29,11 @@ Query: TypeAlias = tuple[View, ...]
 
 def views_of(index: int, variable: Variable, counts: Floats) -> list[View]:
     """The variable in full, and then ever more coarsely."""
-    views = [View(index, np.arange(variable.size), variable.ordered)]
+    views = [View(index, np.arange(variable.size), variable.size)]
     for most in _GROUPS:
         groups = _coarse(variable, counts, most)
-        if 2 <= groups.max() + 1 <= _WORTHWHILE * views[-1].size:
-            views.append(View(index, groups, np.bincount(groups, variable.ordered) > 0))
+        if 2 <= (size := int(groups.max()) + 1) <= _WORTHWHILE * views[-1].size:
+            views.append(View(index, groups, size))
     return views
 
 

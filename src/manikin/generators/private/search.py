@@ -20,16 +20,16 @@ from manikin.generators.private.queries import (
     variables_of,
     views_of,
 )
-from manikin.generators.private.trends import trend
 from manikin.privacy.accountant import Accountant, sigma_for
 from manikin.runtime.arrays import Flags, Floats, Integers
 
 _SELECTION_SHARE = 0.15
 _DRAWN_ROWS = 2_000, 24_000
 _ROUND_STEPS, _FINAL_STEPS = 20, 120
+_SMALL_CELL, _LOUD = 0.02, 85
+# In standard deviations of the noise:
 _TRIPLE_COST = 2.5
-_SMALL_CELL = 0.03  # of the patients
-_NOISE_COST = 0.6  # of a cell, in standard deviations
+_NOISE_COST, _EMPTY_COST = 0.85, 0.1  # of measuring a cell, and one that should be empty
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,17 @@ class Candidates:
 
 class Search:
     def __init__(
-        self, rows: PrivateRows, accountant: Accountant, random: np.random.Generator
+        self,
+        rows: PrivateRows,
+        accountant: Accountant,
+        random: np.random.Generator,
+        target: int | None = None,
     ) -> None:
+        """Tables that have the variable `target` count double."""
         from scipy import sparse
 
         self._real, self._accountant, self._random = rows.symbols, accountant, random
-        self._total = accountant.patients
+        self._total, self._target = accountant.patients, target
         self._margins = PooledMargins(rows.margins, self._total)
         by_variable = [
             views_of(index, variable, margin.counts)
@@ -74,9 +79,11 @@ class Search:
     def round(self, bases: list[Query], tables: int, rho: float, most_cells: float) -> None:
         """Measures up to so many tables, each at the price `rho`, and fits the model again."""
         selecting, measuring = _SELECTION_SHARE * rho, (1 - _SELECTION_SHARE) * rho
-        drawn = draw_rows(self._model, int(np.clip(2 * self._total, *_DRAWN_ROWS)), self._random)
+        drawn = draw_rows(self._model, int(np.clip(self._total, *_DRAWN_ROWS)), self._random)
         room = max(most_cells - self._tree.cells, 0)
         candidates = self._candidates(bases, drawn, sigma_for(measuring), room)
+        if self._target is not None:
+            candidates.scores[~self._touching(bases, self._target)] //= 2
         # Triples are so many that one would often win by luck alone.
         triples = np.array([len(base) == 2 for base in bases])
         candidates.scores[triples] -= round(_TRIPLE_COST * sigma_for(selecting))
@@ -89,7 +96,6 @@ class Search:
             real = tabulate(query, self._real)
             noisy = self._accountant.measure(real, measuring, "Tables of counts")
             expected = tabulate(query, drawn) * self._total / drawn.shape[1]
-            expected = trend(query, noisy, sigma_for(measuring), expected)
             counts, variances = denoise(noisy, sigma_for(measuring), expected)
             self._margins.add(query, noisy, sigma_for(measuring))
             self.measurements.append(Measurement(query, counts, variances, np.zeros(len(real))))
@@ -113,7 +119,6 @@ class Search:
     def _select(self, candidates: Candidates, tables: int, rho: float) -> Iterator[Query]:
         """The scores know nothing of this round's choices, so these must not form a loop."""
         parts = np.arange(len(self._full))
-        ends = np.array([(*variables_of(base), -1)[0] for base in candidates.bases])
         open_ = candidates.allowed.copy()
         for _ in range(tables):
             places = np.flatnonzero(open_)
@@ -125,9 +130,14 @@ class Search:
             query = (*candidates.bases[base], self.views[view])
             joined = np.isin(parts, parts[list(variables_of(query))])
             parts[joined] = parts[query[0].variable]
-            touched = np.array([joined[list(variables_of(b))].any() for b in candidates.bases])
-            open_ &= ~((touched | (ends < 0))[:, None] & joined[self._owners])
+            touched = [not b or joined[list(variables_of(b))].any() for b in candidates.bases]
+            open_ &= ~np.outer(touched, joined[self._owners])
             yield query
+
+    def _touching(self, bases: list[Query], variable: int) -> Flags:
+        """Bases by views: whether the table has the variable."""
+        in_base = np.array([variable in variables_of(base) for base in bases])
+        return in_base[:, None] | (self._owners == variable)
 
     def _candidates(
         self, bases: list[Query], drawn: Symbols, sigma: float, room: float
@@ -137,14 +147,16 @@ class Search:
         starts = np.cumsum(self._sizes) - self._sizes
         model_tables: dict[tuple[int, ...], Floats] = {}
         weight = self._total / drawn.shape[1]
+        # Where the noise is loud, small cells show little and are not favoured.
+        small = self._total * max(_SMALL_CELL, (_LOUD * sigma / self._total) ** 2)
         for place, base in enumerate(bases):
             real = self._crossed(base, self._real, self._real_tables)
             # In whole numbers, so that rounding cannot add to what one patient moves.
             expected = np.rint(self._crossed(base, drawn, model_tables) * weight)
             noise = np.sqrt(sigma**2 + expected * weight)
-            costs = np.rint(np.minimum(_NOISE_COST * noise, expected + noise / 8))
+            costs = np.rint(np.minimum(_NOISE_COST * noise, expected + noise * _EMPTY_COST))
             # An error says more in a small cell than in a large one.
-            sixteenths = np.rint(16 * (1 + expected / (_SMALL_CELL * self._total)) ** -0.5)
+            sixteenths = np.rint(16 * (1 + expected / small) ** -0.5)
             gains = (sixteenths * (np.abs(real - expected) - costs)).sum(axis=0)
             scores[place] = np.add.reduceat(gains, starts) // 16
             own = variables_of(base)
