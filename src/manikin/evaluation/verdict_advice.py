@@ -29,6 +29,7 @@ _REMEDIES = {
     "rare_values": "Round or group the column, or use a method that does not reuse real values.",
     "column_distance": _UNFAITHFUL,
     "pair_distance": _UNFAITHFUL,
+    "dimension_wise_probability": "Use more patients, or broader codes with --code-prefix 3.",
     "detection_auc": _UNFAITHFUL,
     "train_on_synthetic": _UNFAITHFUL,
     "broken_rules": "Use a method that keeps the table's rules.",

@@ -13,6 +13,7 @@ from manikin.evaluation.disclosure.estimates import Estimate, chance_hits
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Flags
 from manikin.schema.dataset import Table
+from manikin.schema.kinds import CodeSet
 from manikin.schema.kinds.base import Learned
 
 _TAIL = 1e-4  # how seldom chance alone may trip one column
@@ -23,7 +24,7 @@ def identifier_columns(table: Table) -> list[str]:
     return [
         name
         for name, kind in table.schema.columns.items()
-        if not isinstance(kind, Learned) or name == table.schema.patient
+        if not isinstance(kind, Learned | CodeSet) or name == table.schema.patient
     ]
 
 
