@@ -3,6 +3,9 @@ import shutil
 
 import pytest
 
+# A GPU adds up in no fixed order, and tests compare seeded runs byte for byte.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
 
 @pytest.fixture(scope="session")
 def program():

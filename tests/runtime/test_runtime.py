@@ -1,4 +1,5 @@
 import itertools
+import threading
 import time
 
 import pytest
@@ -12,7 +13,7 @@ from manikin.runtime.atomic import (
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.runtime.extras import require
 from manikin.runtime.parallel import parallel_map
-from manikin.runtime.progress import listening, track
+from manikin.runtime.progress import listening, report, track
 from manikin.runtime.randomness import stream
 
 
@@ -86,3 +87,20 @@ def test_a_missing_extra_names_the_command_that_installs_it():
 
 def test_a_misspelt_name_gets_a_suggestion():
     assert "Did you mean 'Weight'?" in str(unknown("column", "wieght", ["Age", "Weight"]))
+
+
+def test_work_that_nobody_waits_for_ends_at_its_next_report():
+    started, finished = threading.Event(), []
+
+    def work(steps):
+        for step in range(steps):
+            started.set()
+            report("Training", step, steps)
+            time.sleep(0.01)
+        finished.append(steps)
+
+    results = parallel_map(work, [0, 10_000])
+    next(results)
+    started.wait()
+    results.close()
+    assert finished == [0]

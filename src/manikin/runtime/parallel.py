@@ -4,12 +4,14 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
+
+from manikin.runtime.progress import listening
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,11 +51,22 @@ def parallel_map(
     if in_worker():
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(worker_count())
+    pool, abandoned = ThreadPoolExecutor(worker_count()), threading.Event()
+
+    def give_up(*_: object) -> None:
+        """Long work, such as a training run, ends at its next report once nobody waits for it."""
+        if abandoned.is_set():
+            raise CancelledError
+
+    def watched(item: Item) -> Result:
+        with listening(give_up):
+            return work(item)
+
     with one_blas_thread():
         try:
-            yield from in_order(partial(pool.submit, as_worker, work), items, ahead)
+            yield from in_order(partial(pool.submit, as_worker, watched), items, ahead)
         finally:
+            abandoned.set()
             pool.shutdown(cancel_futures=True)
 
 
