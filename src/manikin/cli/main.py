@@ -30,6 +30,7 @@ COMMANDS = (
     "review",
     "protocol",
     "run",
+    "ui",
 )
 _PASSWORD = re.compile(r"(?<=:/)/?[^\s/:@]*:\S*(?=@)|(?<=[?&]password=)\S+")
 BAD_INPUT, FAULT, INTERRUPTED = 2, 3, 130

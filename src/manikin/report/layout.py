@@ -30,7 +30,7 @@ SCREEN = Room(
 )
 PAPER = Room(rows=5, rows_of_analyses=80, column_charts=48, letters=300, tables_of_passes=False)
 
-_VERDICTS = {
+VERDICTS = {
     "pass": (
         "Passed",
         "Every required check is within its limit. The attacks that were tried did not learn more"
@@ -71,7 +71,7 @@ _LABELS = {"pass": "pass", "fail": "fail", "inconclusive": "not settled"}
 
 
 def lay_out(summary: Summary, room: Room) -> Block:
-    headline, meaning = _VERDICTS[summary.verdict]
+    headline, meaning = VERDICTS[summary.verdict]
     worst = [entry_of(summary.finding(name), room) for name in summary.worst]
     terms = {"Policy": summary.policy, "Purpose": summary.purpose}
     areas = [area for area in _AREAS if any(f.area == area for f in summary.findings)]

@@ -33,3 +33,9 @@ def start_command(
         encoding="utf-8",
         errors="replace",
     )
+
+
+def failure_reason(lines: Sequence[str], status: int) -> str:
+    """The child's own one-line error, from the lines that it printed."""
+    errors = [line.removeprefix("Error: ").rstrip() for line in lines if line.startswith("Error: ")]
+    return errors[-1] if errors else f"it ended with status {status}"

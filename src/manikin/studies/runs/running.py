@@ -13,7 +13,7 @@ from typing import Literal
 
 import filelock
 
-from manikin.runtime.child import PROGRESS, start_command
+from manikin.runtime.child import PROGRESS, failure_reason, start_command
 from manikin.runtime.cluster import spread
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import report
@@ -122,9 +122,7 @@ def _finish(home: Path, results: Path, job: tuple[Step, str | None]) -> Outcome:
     log = "".join(lines).replace(str(scratch), step.name)
     # Python itself exits with 1 when it cannot start the command.
     if status not in (0, 1) or not (scratch / step.output).exists():
-        errors = [line for line in log.splitlines() if line.startswith("Error: ")]
-        reason = errors[-1].removeprefix("Error: ") if errors else f"it ended with status {status}"
-        return Outcome(step.name, "failed", reason=reason)
+        return Outcome(step.name, "failed", reason=failure_reason(log.splitlines(), status))
     (scratch / LOG).write_text(log, encoding="utf-8")
     # A command may make one of its inputs, as deid does a key file.
     keep(scratch, step_key(step, input_hashes(step, home, results) | inputs), status)
