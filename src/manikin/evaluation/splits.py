@@ -12,6 +12,7 @@ from manikin.evaluation.disclosure.cells import FEWEST_PATIENTS
 from manikin.evaluation.disclosure.check import Check, Trials
 from manikin.evaluation.disclosure.estimates import jackknife_margin
 from manikin.evaluation.finding import Finding
+from manikin.evaluation.linked.view import PatientView, row_count
 from manikin.evaluation.policy import DEFAULT_PURPOSE, Policy, load_purposes
 from manikin.evaluation.runner import Metric, run_metrics
 from manikin.evaluation.scales import Scale, scale_of
@@ -28,6 +29,7 @@ _ONE_SPLIT = 4000  # patients, from which one split settles the privacy checks
 _SMALL = 2000  # below this, the fidelity checks need several splits too
 _FEWEST_SPLITS, _MOST_SPLITS = 6, 16
 _POOLED_ROWS = 8000
+_AFFORDABLE_ROWS = 150_000  # of histories, over all the splits
 _SECOND_LOOK = 4  # times as many splits in all
 
 
@@ -38,7 +40,14 @@ def split_count(table: Table, people: Integers) -> int:
         return 0
     if patients >= _ONE_SPLIT:
         return 1
-    return int(np.clip(_POOLED_ROWS // len(people), _FEWEST_SPLITS, _MOST_SPLITS))
+    wanted = int(np.clip(_POOLED_ROWS // row_count(table), _FEWEST_SPLITS, _MOST_SPLITS))
+    return min(wanted, _affordable(table))
+
+
+def _affordable(*tables: Table | None) -> int:
+    """A few patients may have so many rows each that every fit takes long."""
+    views = [table for table in tables if isinstance(table, PatientView)]
+    return max(_AFFORDABLE_ROWS // max(sum(map(row_count, views)), 1), 1)
 
 
 def split_patients(
@@ -59,9 +68,9 @@ def settle_privacy(
     """The findings, and how many splits they took. `more` makes the splits of those numbers."""
     findings = measure_privacy(splits)
     judgement = judge(findings, policy, DEFAULT_PURPOSE, splits[0])
-    if len(splits) == 1 or judgement.privacy != "inconclusive":
+    count = min(len(splits) * _SECOND_LOOK, _affordable(splits[0].real, splits[0].holdout))
+    if len(splits) == 1 or count <= len(splits) or judgement.privacy != "inconclusive":
         return findings, len(splits)
-    count = len(splits) * _SECOND_LOOK
     return measure_privacy([*splits, *more(range(len(splits), count))]), count
 
 

@@ -9,7 +9,7 @@ from manikin.evaluation import attacks, disclosure, fidelity, linked, utility
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.disclosure.released import release_metrics
 from manikin.evaluation.finding import Finding
-from manikin.evaluation.linked.view import PatientView
+from manikin.evaluation.linked.view import PatientView, row_count
 from manikin.evaluation.policy import Policy
 from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.splits import measure_privacy, measure_quality
@@ -123,12 +123,6 @@ class LinkedAudit:
         return _said_of(
             ranked[0] if len(parts) > 2 or ranked[0] == _WHOLE else "single rows", worst
         )
-
-
-def row_count(view: Table) -> int:
-    if not isinstance(view, PatientView):
-        return len(view)
-    return sum(len(view.dataset.tables[name]) for name in view.outlines)
 
 
 def roles_within(roles: Roles, table: Table) -> Roles:

@@ -12,7 +12,7 @@ from manikin.evaluation.codes.metrics import code_metrics
 from manikin.evaluation.comparison import Comparison, Roles
 from manikin.evaluation.disclosure.copies import same_people
 from manikin.evaluation.disclosure.released import release_metrics
-from manikin.evaluation.linked.view import PatientView, audited_tables
+from manikin.evaluation.linked.view import PatientView, audited_tables, row_count
 from manikin.evaluation.policy import Policy, check_purpose
 from manikin.evaluation.runner import run_metrics
 from manikin.evaluation.splits import measure_quality, settle_privacy, split_count
@@ -30,7 +30,7 @@ from manikin.schema.dataset import Dataset
 from manikin.studies.audit import QUALITY_METRICS, Audit
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import Input, files_read, open_input
-from manikin.studies.linked_audit import LinkedAudit, roles_within, row_count
+from manikin.studies.linked_audit import LinkedAudit, roles_within
 from manikin.studies.private import on_the_ledger
 from manikin.studies.release_files import read_back, write_release
 from manikin.studies.roles import check_roles

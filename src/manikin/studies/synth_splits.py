@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from manikin.evaluation.comparison import Comparison
-from manikin.evaluation.linked.view import audited_like, dataset_of
+from manikin.evaluation.linked.view import PatientView, audited_like, dataset_of
 from manikin.evaluation.splits import split_patients
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.arrays import Integers
@@ -46,5 +46,14 @@ class AuditFits:
 
         # More rows give more away, so the audit has at least as many a patient as the release.
         released = len(final.synthetic)
-        split = against(max(len(train), released * len(train) // len(final.real)), "audit")
-        return split, against(released, "decoy") if number < _MOST_DECOYS else None
+        rows = max(len(train), released * len(train) // len(final.real))
+        if number >= _MOST_DECOYS:
+            return against(rows, "audit"), None
+        decoy = against(released, "decoy")
+        if isinstance(train, PatientView) and rows <= len(decoy.synthetic):
+            # Histories are slow to draw, so some of the decoy's serve again.
+            some = stream(seed, "audit").permutation(len(decoy.synthetic))[:rows]
+            return Comparison(
+                train, decoy.synthetic.take(some), holdout, final.roles, final.seed
+            ), decoy
+        return against(rows, "audit"), decoy

@@ -45,6 +45,12 @@ def audited_like(real: Table, dataset: Dataset) -> Table:
     return patient_view(dataset, real) if isinstance(real, PatientView) else dataset.table
 
 
+def row_count(view: Table) -> int:
+    if not isinstance(view, PatientView):
+        return len(view)
+    return sum(len(view.dataset.tables[name]) for name in view.outlines)
+
+
 def dataset_of(part: Table, whole: Dataset) -> Dataset:
     """The rows behind some of an audited table's."""
     if isinstance(part, PatientView):
