@@ -23,7 +23,8 @@ from manikin.encoding.private.columns import (
     histogram_price,
 )
 from manikin.files.source import Storage
-from manikin.generators.private.base import FittedPrivate, PrivateGenerator, PrivateRows
+from manikin.generators.base import Generator
+from manikin.generators.private.base import FittedPrivate, PrivateGenerator, PrivateRows, refusal
 from manikin.generators.private.marginal import FittedMarginal
 from manikin.generators.registry import AnyFitted, AnyGenerator
 from manikin.privacy import noise
@@ -32,10 +33,11 @@ from manikin.runtime.errors import ManikinError, unknown
 from manikin.runtime.parallel import one_blas_thread
 from manikin.runtime.progress import track
 from manikin.runtime.randomness import stream
+from manikin.schema.codes.unpacking import has_codes
 from manikin.schema.dataset import FILLED, LONE_TABLE, Dataset, Table, TableSchema
 from manikin.schema.inventors.serial import Serial
 from manikin.schema.kinds import AnyInventor, AnyKind, Identifier
-from manikin.schema.kinds.base import Labelled, Learned, Measured, Replaced
+from manikin.schema.kinds.base import Learned, Replaced
 from manikin.schema.rules.forms import dependence
 from manikin.synthesis.model import Model
 from manikin.synthesis.private_storage import public_storage
@@ -48,7 +50,7 @@ _PLANNING_ROWS = 5000
 def fit_private(
     dataset: Dataset, generator: PrivateGenerator, storages: Mapping[str, Storage], seed: int
 ) -> Model:
-    epsilon, table = generator.checked_epsilon(), _lone_table(dataset, generator)
+    epsilon, table = generator.checked_epsilon(), lone_table(dataset, generator)
     declared = dataset.declared or TableSchema(columns={})
     frame, kinds, random = _one_row_each(table), table.schema.columns, stream(seed, "private")
     accountant = Accountant(epsilon, generator.delta, len(frame), SEARCHES_A_COLUMN * len(kinds))
@@ -80,12 +82,11 @@ def fit_private(
     return Model(generator=cast(AnyGenerator, generator), body=body, ledger=accountant.ledger())
 
 
-def _lone_table(dataset: Dataset, generator: PrivateGenerator) -> Table:
-    if len(dataset.tables) > 1:
-        raise generator.refusal()
+def lone_table(dataset: Dataset, generator: Generator) -> Table:
+    """The table, if a private method can take it."""
+    if len(dataset.tables) > 1 or has_codes(dataset):
+        raise refusal(generator)
     kinds = dataset.table.schema.columns
-    if not all(isinstance(kind, Labelled | Measured | Replaced) for kind in kinds.values()):
-        raise generator.refusal()
     if len(kinds) > MOST_COLUMNS:
         raise ManikinError(
             f"A budget cannot be spread over {len(kinds):,} columns, since noise would drown each. "

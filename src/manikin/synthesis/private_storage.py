@@ -39,8 +39,9 @@ def _public_column(column: StoredColumn, source: Format) -> StoredColumn:
     is_ordered = column.type == "Enum" or column.native == "ordered category"
     # Unordered categories are often listed in the order in which the rows first show them.
     column = replace(column, levels=column.levels if is_ordered else tuple(sorted(column.levels)))
+    column = replace(column, zone=None)  # times are written as the wall clock had them
     if source in _TYPED and column.native != "object":
         return column
     if source == "database":
         return replace(column, type=MIXED)  # its SQL type is declared, but SQLite enforces none
-    return replace(column, type=MIXED, unit="us", zone=None, digits=None, native="")
+    return replace(column, type=MIXED, unit="us", digits=None, native="")

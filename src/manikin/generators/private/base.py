@@ -52,17 +52,18 @@ class PrivateGenerator(Generator, frozen=True, kw_only=True):
 
     def fit(self, rows: EncodedRows, seed: int) -> Fitted:
         """Symbols that were chosen outside the budget would void the guarantee."""
-        raise self.refusal()
-
-    def refusal(self) -> ManikinError:
-        return ManikinError(
-            f"The guarantee of {self.name} holds for one plain table, and not for linked tables or "
-            "a code matrix. Join what you need into one row a patient, or use a method without "
-            "--epsilon."
-        )
+        raise refusal(self)
 
     def learn(
         self, rows: PrivateRows, accountant: Accountant, random: np.random.Generator
     ) -> FittedPrivate:
         """Spends what is left of the budget. `random` is for work on what is public already."""
         raise NotImplementedError
+
+
+def refusal(generator: Generator) -> ManikinError:
+    return ManikinError(
+        f"The guarantee of {generator.name} holds for one plain table, and not for linked tables "
+        "or a code matrix. Join what you need into one row a patient, or use a method without "
+        "--epsilon."
+    )
