@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from manikin.api.models import inspect as inspect
     from manikin.api.pregan import train_pregan as train_pregan
     from manikin.api.synthesis import synthesize as synthesize
+    from manikin.api.weighing import tradeoff as tradeoff
     from manikin.runtime.cluster import cluster as cluster
     from manikin.runtime.errors import ManikinError as ManikinError
     from manikin.studies.runs.running import run_study as run_study
@@ -46,6 +47,7 @@ _HOMES = {
     "run_protocol": "api.cohorts",
     "run_study": "studies.runs.running",
     "synthesize": "api.synthesis",
+    "tradeoff": "api.weighing",
     "train_pregan": "api.pregan",
 }
 __all__ = list(_HOMES)

@@ -21,6 +21,7 @@ COMMANDS = (
     "audit",
     "attack",
     "compare",
+    "tradeoff",
     "deid",
     "graph",
     "fhir",

@@ -85,6 +85,13 @@ class TradeOff(_Chart, frozen=True, kw_only=True, tag="trade-off"):
     points: list[tuple[str, float, float, bool]]
 
 
+class Sweep(_Chart, frozen=True, kw_only=True, tag="sweep"):
+    """Up to three named figures at each epsilon."""
+
+    epsilons: list[float]
+    lines: dict[str, list[float]]
+
+
 Chart: TypeAlias = (
-    TradeOff | Scatter | Bars | Losses | Density | Grids | Curves | Forest | Trajectory
+    Sweep | TradeOff | Scatter | Bars | Losses | Density | Grids | Curves | Forest | Trajectory
 )

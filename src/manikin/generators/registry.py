@@ -14,6 +14,7 @@ from manikin.generators.codes.method import CodeChain
 from manikin.generators.copula import Copula, FittedCopula
 from manikin.generators.independent import FittedIndependent, Independent
 from manikin.generators.neural.methods import AnyFittedNeural, AnyNeural
+from manikin.generators.private.dp_vae import DpVae, FittedVae
 from manikin.generators.private.marginal import Aim, FittedMarginal, Mst
 from manikin.generators.smote import FittedSmote, Smote
 from manikin.generators.structural import FittedStructural, Structural
@@ -32,6 +33,7 @@ AnyGenerator: TypeAlias = (
     | AnyNeural
     | Mst
     | Aim
+    | DpVae
 )
 AnyFitted: TypeAlias = (
     FittedBoosted
@@ -44,6 +46,7 @@ AnyFitted: TypeAlias = (
     | FittedCausal
     | AnyFittedNeural
     | FittedMarginal
+    | FittedVae
 )
 
 METHODS: dict[str, type[AnyGenerator]] = {

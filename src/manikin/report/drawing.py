@@ -15,6 +15,7 @@ from manikin.evaluation.charts import (
     Grids,
     Losses,
     Scatter,
+    Sweep,
     TradeOff,
     Trajectory,
 )
@@ -224,6 +225,31 @@ def _trade_off(chart: TradeOff) -> Markup:
         canvas.line([(x(across), y(up)), (spot[0] - 1, spot[1] - 4)], MUTED, 0.5)
         canvas.dot(x(across), y(up), _OUTCOME_COLOURS["pass"] if passed else MUTED, 4.5)
         canvas.text(*spot, label, room=140)
+    return canvas.finish()
+
+
+@draw.register
+def _sweep(chart: Sweep) -> Markup:
+    canvas, left, right, floor = Canvas(_FULL_WIDTH, 220, chart.title), 50, _FULL_WIDTH - 150, 182
+    low, high = min(map(min, chart.lines.values())), max(map(max, chart.lines.values()))
+    low, high = min(low, 0.5 * (low > 0.4)), max(high, low + 0.02)
+    logs, y = np.log(chart.epsilons), scale(low, high, floor - 4, 10)
+    xs = list(map(scale(logs[0], logs[-1], left + 10, right), logs))
+    for level in round_steps(low, high, 5):
+        canvas.line([(left, y(level)), (right, y(level))], RULE)
+        canvas.text(left - 6, y(level) + 4, figure(level), "end")
+    for x, epsilon in zip(xs, chart.epsilons, strict=True):
+        canvas.text(x, floor + 15, f"{epsilon:g}", "middle")
+    canvas.text((left + right) / 2, floor + 32, "ε (less is more private)", "middle")
+    colours = SYNTHETIC, REAL, MUTED
+    for place, ((name, values), colour) in enumerate(
+        zip(chart.lines.items(), colours, strict=False)
+    ):
+        points = list(zip(xs, map(y, values), strict=True))
+        canvas.line(points, colour, 2)
+        for point in *points, (right + 20, 14 + 18 * place):
+            canvas.dot(*point, colour)
+        canvas.text(right + 28, 18 + 18 * place, name)
     return canvas.finish()
 
 

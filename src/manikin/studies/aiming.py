@@ -6,6 +6,7 @@ from msgspec import structs
 
 from manikin.evaluation.comparison import Roles
 from manikin.generators.causal import Causal
+from manikin.generators.private.marginal import Aim
 from manikin.generators.registry import AnyGenerator
 from manikin.generators.smote import Smote
 from manikin.runtime.errors import ManikinError
@@ -15,6 +16,8 @@ from manikin.synthesis.causal.graph_file import read_graph
 def aimed(generator: AnyGenerator, roles: Roles) -> AnyGenerator:
     if isinstance(generator, Smote):
         return structs.replace(generator, target=generator.target or roles.target or "")
+    if isinstance(generator, Aim):
+        return structs.replace(generator, target=generator.target or roles.target)
     return aimed_causal(generator, roles) if isinstance(generator, Causal) else generator
 
 

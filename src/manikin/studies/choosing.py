@@ -37,7 +37,7 @@ class Choice:
 
     def generator(self, dataset: Dataset) -> AnyGenerator:
         method = self.method or self._suited(dataset)
-        return self._private() or aimed(make_generator(method, self.options), self.roles)
+        return aimed(self._private() or make_generator(method, self.options), self.roles)
 
     @property
     def fixed(self) -> str | None:
