@@ -137,8 +137,8 @@ def study_chapters(profile: Profile, study: Study) -> list[Chapter]:
     lead = (
         f"Six classifiers learned the {profile.column} from {1 - TEST_SHARE:.0%} of the generated "
         "rows, and were tested on the rest. Those descend from the same few base rows, which "
-        f"can flatter them, so they were also tried on {study.fresh_rows:,} fresh patients from the "
-        "profile. None of these patients is real."
+        f"can flatter them, so they were also tried on {study.fresh_rows:,} fresh patients from "
+        "the profile. None of these patients is real."
     )
     accuracy = Chapter("Telling the diagnosis", lead, _accuracies(profile, study))
     return [accuracy, _consistency(profile, study)] if study.trials else [accuracy]
