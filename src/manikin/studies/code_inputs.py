@@ -7,9 +7,11 @@ from msgspec import structs
 
 from manikin.files.source import Source
 from manikin.runtime.errors import ManikinError
-from manikin.schema.codes.recognition import VERY_WIDE, find_long, find_numbered, find_wide
+from manikin.schema.codes.find_lists import find_long, find_numbered
+from manikin.schema.codes.find_wide import VERY_WIDE, find_wide
 from manikin.schema.dataset import Table, TableSchema
 from manikin.schema.kinds import AnyKind, CodeSet
+from manikin.schema.kinds.code_set import code_in
 from manikin.schema.toml import SchemaFile
 from manikin.studies.code_cells import Cells, pack
 from manikin.studies.table_inputs import carry_keys_down, settle_table
@@ -98,7 +100,9 @@ class Settler:
 
     def _adjusted(self, kind: CodeSet) -> CodeSet:
         """Cut as the user asks. A column of a wide matrix that has a role stands on its own."""
-        if self.prefix and kind.system:
+        if self.prefix and (
+            kind.system or (kind.shape == "wide" and any(map(code_in, kind.columns)))
+        ):
             kind = structs.replace(kind, prefix=self.prefix)
         if kind.shape == "wide":
             kind = structs.replace(

@@ -34,7 +34,10 @@ _RUNS, _RUN_ROWS = 10, 1000
 def dimension_wise_probability(comparison: Comparison) -> Finding:
     found = matrices(comparison)
     real, synthetic = (_shares_by_half(table) for table in (found.real, found.synthetic))
-    gaps = np.abs(real - synthetic).sum(axis=1) / np.maximum((real + synthetic).sum(axis=1), 1e-12)
+    # No method may keep a code that under five patients have, so those count as one.
+    excess, is_rare = real - synthetic, found.real.holders < MIN_PATIENTS
+    gaps = np.abs(excess[:, ~is_rare]).sum(axis=1) + np.abs(excess[:, is_rare].sum(axis=1))
+    gaps /= np.maximum((real + synthetic).sum(axis=1), 1e-12)
     codes = found.commonest(_PLOTTED)
     first, second = real[0, codes], _hiding_few(synthetic[0], found.synthetic)[codes]
     worst = np.argsort(-np.abs(np.sqrt(first) - np.sqrt(second)), kind="stable")[:_LISTED]

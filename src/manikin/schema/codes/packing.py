@@ -7,8 +7,8 @@ import polars as pl
 
 from manikin.runtime.arrays import Flags, Floats
 from manikin.runtime.errors import ManikinError
+from manikin.schema.codes.find_lists import varying_columns
 from manikin.schema.codes.lists import Lists, number_codes
-from manikin.schema.codes.recognition import varying_columns
 from manikin.schema.codes.sparse import SparseFrame, read_counts
 from manikin.schema.kinds.code_set import CodeSet
 

@@ -49,6 +49,12 @@ def written_kinds(schema: TableSchema) -> dict[str, AnyKind]:
     return kinds
 
 
+def written_rows(table: Table) -> int:
+    """A long list has more rows than patients."""
+    is_long = any(kind.shape == "long" for kind in code_sets(table.schema).values())
+    return len(unpacked(table) if is_long else table)
+
+
 def unpacked(table: Table) -> pl.DataFrame:
     """The text of a wide matrix comes as an Enum, which takes a byte a cell and not sixteen."""
     if not (sets := code_sets(table.schema)):

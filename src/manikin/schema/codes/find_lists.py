@@ -1,103 +1,30 @@
-"""Finds the columns that together are a code matrix. A few flags or diagnoses are none."""
+"""Finds lists of codes: in numbered columns, or a row each. Three diagnoses are none."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-import numpy as np
 import polars as pl
 
-from manikin.runtime.arrays import Flags
-from manikin.schema.codes.sparse import FEWEST_COLUMNS, SparseFrame
 from manikin.schema.dataset import Table
 from manikin.schema.hints import Hint
 from manikin.schema.kinds import Category, Code, Number
-from manikin.schema.kinds.code_set import CodeSet, code_in
+from manikin.schema.kinds.base import Replaced
+from manikin.schema.kinds.code_set import CodeSet
+from manikin.schema.recognition.choice import choose_kind
 from manikin.schema.recognition.column import Column, is_no_answer
 from manikin.schema.recognition.header import DIAGNOSIS, MEASURE, Header
 from manikin.schema.recognition.labels import code_system
 
-VERY_WIDE = 200  # columns, from which a table is too wide to learn one column at a time
-_FEWEST_UNNAMED = 50  # columns, where their names do not say that they are codes
-_DENSEST = 1 / 3
-_FAMILY = 10  # columns whose names begin alike
 _FEWEST_NUMBERED = 5
 _FEWEST_CODES = 10
 _MOST_GAPS = 0.05
-_CODES = (
+CODE_WORDS = (
     rf"{DIAGNOSIS}|\w*codes?|px|pr|prcdr|rx|cpt|hcpcs|atc|ndc|ccs|snomed|concept|phecode|drugs?"
     r"|medications?|conditions?|problems?|diseases?|comorbidity|dgn|diagnose"
 )
-_PERSON = r"sex|gender|male|female|age|race|ethnic\w*"
 _SEQUENCE = r"seq\w*|order|rank|position|priority|line|index|idx|slot|no|num|number"
 _COUNT = r"n|\w*counts?|times|freq\w*|occurrences|quantity|qty|cnt|value|present"
-
-
-def find_wide(sparse: SparseFrame, apart: Collection[str]) -> CodeSet | None:
-    """`apart` are columns that stay on their own."""
-    counts, width = sparse.counts, len(sparse.names)
-
-    def tally(cells: Flags) -> list[int]:
-        return np.bincount(sparse.columns[cells], minlength=width).tolist()
-
-    odd = tally((counts < 0) | (counts > np.floor(counts)) | np.isinf(counts))
-    whole = [n for n, wrong in zip(sparse.names, odd, strict=True) if not wrong and n not in apart]
-    filled = dict(zip(sparse.names, tally(counts > 0), strict=True))
-    empty = dict(zip(sparse.names, tally(np.isnan(counts)), strict=True))
-    names = _without_dummies(_by_name(whole, filled, sparse.height), sparse)
-    system = _system(pl.Series("code", list(filter(None, map(code_in, names))), pl.String))
-    said = system or 2 * sum(Header.of(name).has(_CODES) for name in names) > len(names)
-    if not said and len(names) < VERY_WIDE:  # the gaps of a questionnaire are worth keeping
-        names = [name for name in names if not empty[name]]
-    entries = sum(filled[name] for name in names)
-    if len(names) < (FEWEST_COLUMNS if said else _FEWEST_UNNAMED):
-        return None
-    if not 0 < entries <= _DENSEST * len(names) * sparse.height:
-        return None
-    inside = np.isin(sparse.names, names)[sparse.columns]
-    ones = sparse.texts.filter(inside & (counts == 1)).mode().sort()
-    what = "counts" if (counts[inside] > 1).any() else "yes and no"
-    return CodeSet(
-        reason=f"{_span(names)}: a column of {what} for each code",
-        shape="wide",
-        system=system,
-        absent=sparse.filler or "",
-        present=ones[0] if len(ones) else "1",
-        columns=tuple(names),
-    )
-
-
-def _by_name(names: list[str], filled: dict[str, int], height: int) -> list[str]:
-    """Columns with names that are alike, and the other sparse ones if those are most of them."""
-    shapes = {name: _beginning(name) for name in names}
-    sizes = Counter(shapes.values())
-    alike = [name for name in names if sizes[shapes[name]] >= _FAMILY or shapes[name] == "9"]
-    if len(alike) >= 0.8 * len(names):
-        return alike
-    common = {name for name in names if filled[name] > height / 2 or Header.of(name).reads(_PERSON)}
-    return [name for name in names if name not in common.difference(alike)]
-
-
-def _beginning(name: str) -> str:
-    if code_in(name) == name:
-        return "9"
-    return re.split(r"[\W_\d]", name, maxsplit=1)[0].casefold() or "9"
-
-
-def _without_dummies(names: list[str], sparse: SparseFrame) -> list[str]:
-    """A family of which no row has two is one category, spelt out as zeros and ones."""
-    numbers: dict[str, int] = {}
-    stems = [re.sub(r"(?<=[_=])[^_=]*$", "", name) for name in sparse.names]
-    family = np.array([numbers.setdefault(stem, len(numbers)) for stem in stems])
-    cells = sparse.counts > 0
-    keys, sizes = np.unique(
-        family[sparse.columns[cells]] * sparse.height + sparse.rows[cells], return_counts=True
-    )
-    is_dummy = np.bincount(family) > 1
-    is_dummy &= np.bincount(keys // sparse.height, minlength=len(numbers)) > sparse.height / 5
-    is_dummy[keys[sizes > 1] // sparse.height] = False
-    dummies = {name for name, own in zip(sparse.names, family, strict=True) if is_dummy[own]}
-    return names if len(names) >= VERY_WIDE else [name for name in names if name not in dummies]
 
 
 def find_numbered(frame: pl.DataFrame, apart: Collection[str]) -> dict[str, CodeSet]:
@@ -120,20 +47,20 @@ def find_numbered(frame: pl.DataFrame, apart: Collection[str]) -> dict[str, Code
 
 def _numbered(frame: pl.DataFrame, title: str) -> CodeSet | None:
     cells = pl.concat(frame.get_columns()).alias(title)
-    header, system = Header.of(title), _system(cells)
-    if not system and (not header.ends(_CODES) or header.has(MEASURE)):
+    header, system = Header.of(title), system_of(cells)
+    if not system and (not header.ends(CODE_WORDS) or header.has(MEASURE)):
         return None
-    absent = blank_of(cells)
+    absent = _blank_of(cells)
     filled = frame.select(pl.all().ne_missing(absent) & pl.all().is_not_null()).to_numpy()
     gaps = (filled[:, 1:] & ~filled[:, :-1]).any(axis=1)
     answers = cells.filter(filled.ravel("F"))
-    # Free text hardly ever repeats.
-    if gaps.mean() > _MOST_GAPS or not _FEWEST_CODES <= answers.n_unique() <= 0.9 * len(answers):
+    if gaps.mean() > _MOST_GAPS or answers.n_unique() < _FEWEST_CODES:
         return None
-    if not system and answers.n_unique() > 0.3 * len(answers):
+    # Postcodes, barcodes and free text must be replaced, and not learned.
+    if isinstance(choose_kind(Column(answers, Hint())), Replaced):
         return None
     return CodeSet(
-        reason=f"{_span(frame.columns)}: a list of codes, filled from the left",
+        reason=f"{span_of(frame.columns)}: a list of codes, filled from the left",
         shape="numbered",
         system=system,
         absent=absent or "",
@@ -141,7 +68,7 @@ def _numbered(frame: pl.DataFrame, title: str) -> CodeSet | None:
     )
 
 
-def blank_of(cells: pl.Series) -> str | None:
+def _blank_of(cells: pl.Series) -> str | None:
     """What stands for no code: nothing, or the commonest cell if that is such as "?" or 0."""
     cell = cells.alias("cell").value_counts().sort("count", "cell")[-1, "cell"]
     return cell if cell is not None and (is_no_answer(cell) or not cell.strip("0.")) else None
@@ -168,7 +95,7 @@ def find_long(table: Table, apart: Collection[str]) -> CodeSet | None:
     return CodeSet(
         reason="a row for each patient and code",
         shape="long",
-        system=_system(frame[codes[0]]),
+        system=system_of(frame[codes[0]]),
         sequence=roles.get("sequence"),
         first=0 if starts_at_zero else 1,
         count=roles.get("count"),
@@ -184,8 +111,8 @@ def varying_columns(frame: pl.DataFrame, patient: str) -> list[str]:
 
 
 def _is_code(table: Table, name: str) -> bool:
-    kind, named = table.schema.columns[name], Header.of(name).has(_CODES)
-    whole = isinstance(kind, Number) and not kind.decimals and Header.of(name).ends(_CODES)
+    kind, named = table.schema.columns[name], Header.of(name).has(CODE_WORDS)
+    whole = isinstance(kind, Number) and not kind.decimals and Header.of(name).ends(CODE_WORDS)
     labelled = isinstance(kind, Code) or (isinstance(kind, Category) and named)
     return (whole or labelled) and table.frame[name].n_unique() >= _FEWEST_CODES
 
@@ -203,10 +130,10 @@ def _role(cells: pl.Series, patients: pl.Series) -> str | None:
     return "count" if header.ends(_COUNT) and (numbers > 0).all() else None
 
 
-def _system(cells: pl.Series) -> str:
+def system_of(cells: pl.Series) -> str:
     found = code_system(Column(cells, Hint())) if cells.count() else None
     return found.system if found else ""
 
 
-def _span(names: Sequence[str]) -> str:
+def span_of(names: Sequence[str]) -> str:
     return f"{len(names):,} columns, {names[0]} to {names[-1]}"
