@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from manikin.runtime.atomic import atomic_file, check_output_file
+from manikin.schema.codes.unpacking import written_kinds, written_rows
 from manikin.schema.dataset import LONE_TABLE, TableSchema
 from manikin.schema.structure import ADDED_PATIENT, Place
 from manikin.schema.toml import linked_schema_text, schema_text
@@ -49,7 +50,7 @@ class Inspection:
     def _table(self, name: str) -> list[str]:
         schema, (rows, patients) = self.schemas[name], self.sizes[name]
         columns = {c: kind for c, kind in schema.columns.items() if c != ADDED_PATIENT}
-        lines = [f"{rows:,} rows, {len(columns):,} columns"]
+        lines = [f"{rows:,} rows, {len(written_kinds(schema).keys() - {ADDED_PATIENT}):,} columns"]
         if schema.patient or not self.places:
             lines[0] += f", {patients:,} patients"
         if schema.patient in columns:
@@ -83,7 +84,7 @@ def describe(opened: Input) -> Inspection:
     return Inspection(
         {name: table.schema for name, table in tables.items()},
         opened.dataset.places,
-        {name: (len(table), table.patient_count) for name, table in tables.items()},
+        {name: (written_rows(table), table.patient_count) for name, table in tables.items()},
         opened.notes,
         opened.files,
     )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from manikin.files.folders import read_tables
 from manikin.runtime.errors import ManikinError
+from manikin.schema.codes.unpacking import code_sets
 from manikin.schema.dataset import LONE_TABLE, Dataset
 from manikin.studies.inputs import Input, read_like
 from manikin.studies.linked_matching import match_tables
@@ -41,4 +42,5 @@ def read_back(path: Path, opened: Input, model: Model, *, noted: bool) -> Datase
             "input as CSV with a header, or as Parquet."
         )
     names = dict(zip(real.frame.columns, source.frame.columns, strict=False))
+    names |= {name: name for name in code_sets(real.schema)}  # they come after the notes
     return Dataset({LONE_TABLE: Match(source, names, [], []).table(real)})

@@ -26,6 +26,7 @@ from manikin.report.summary import closing_lines, summarise
 from manikin.report.writing import write_report
 from manikin.runtime.atomic import atomic_folder, check_output_folder
 from manikin.runtime.errors import ManikinError
+from manikin.schema.codes.unpacking import code_sets, written_kinds, written_rows
 from manikin.schema.dataset import Dataset
 from manikin.studies.audit import QUALITY_METRICS, Audit
 from manikin.studies.choosing import Choice
@@ -231,7 +232,7 @@ def audit_model(
 
 
 def _row_count(dataset: Dataset) -> int:
-    return sum(map(len, dataset.tables.values()))
+    return sum(map(written_rows, dataset.tables.values()))
 
 
 def _on_repeats(rows: int) -> list[str]:
@@ -244,7 +245,8 @@ def _on_repeats(rows: int) -> list[str]:
 
 
 def _subject(final: Comparison, splits: Sequence[Comparison], count: int) -> str:
-    size = f"rows in {final.real.frame.width:,} columns"
+    unit = "patients" if code_sets(final.real.schema) else "rows"
+    size = f"{unit} in {len(written_kinds(final.real.schema)):,} columns"
     if isinstance(final.synthetic, PatientView):
         size = f"patients with {row_count(final.synthetic):,} rows"
     made = (
