@@ -34,6 +34,11 @@ class Draft:
         return self.arguments[0]
 
     @property
+    def dictionaries(self) -> list[str]:
+        places = self.inspection.places
+        return [title for title, place in places.items() if place.treatment == "dictionary"]
+
+    @property
     def learned_columns(self) -> list[str]:
         columns = (pair for one in self.inspection.schemas.values() for pair in one.columns.items())
         return list(dict.fromkeys(name for name, kind in columns if isinstance(kind, Learned)))

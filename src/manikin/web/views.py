@@ -139,7 +139,7 @@ def ask_to_close() -> str:
 
 @pages.post("/close")
 def close() -> Response:
-    response = jsonify({})
+    response = jsonify(said="Manikin is closing. You can close this tab.")
     response.call_on_close(current_app.config["CLOSE"])
     return response
 

@@ -33,17 +33,27 @@ async function send(form, submitter) {
     const name = await upload(filesIn(form), status);
     status.textContent = form.dataset.waiting;
     const address = form.dataset.address || location.pathname;
-    const { next } = await ask(`${address}?upload=${name}`, { method: "POST", body });
+    const { next, said } = await ask(`${address}?upload=${name}`, { method: "POST", body });
     if (next) location.assign(next);
+    else status.textContent = said;
   } catch (error) {
     status.textContent = "";
     setBusy(form, false);
+    offerFlags(form, error.message);
     complain(form, error);
   }
 }
 
 function setBusy(form, busy) {
   for (const button of form.querySelectorAll(".actions button")) button.disabled = busy;
+}
+
+// Messages are worded for the command line. A flag that one names is a field here.
+function offerFlags(form, message) {
+  for (const [, flag] of message.matchAll(/--([a-z-]+)/g)) {
+    const more = form.querySelector(`details:has([name="${flag}"], [data-field="${flag}"])`);
+    if (more) more.open = true;
+  }
 }
 
 function complain(place, error) {
