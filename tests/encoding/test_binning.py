@@ -78,3 +78,10 @@ def test_a_clinic_that_shuts_at_weekends_stays_shut():
 def test_a_bin_starts_at_each_cut():
     numbers = np.random.default_rng(0).uniform(0, 100, 500).round(1)
     assert {17.3, 65.1} <= set(round_trip(numbers, 0.1, cuts=[17.3, 65.1])[0].edges)
+
+
+def test_a_number_on_an_edge_stays_in_its_bin_however_fine_the_step():
+    numbers = np.repeat([0.0, 0.511241436004639, 1.0], 20)
+    cells = Values(numbers, np.full(60, NO_LABEL), ())
+    alphabet = build_alphabet(cells, learn_bins(numbers, None, 1e-15), np.random.default_rng(0))
+    assert alphabet.encode(cells).tolist() == np.repeat([0, 1, 2], 20).tolist()

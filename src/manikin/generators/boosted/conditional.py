@@ -17,6 +17,7 @@ from manikin.runtime.arrays import Flags, Floats, Integers
 GRADES = 128  # how finely the trees see a score or log-odds
 _DECISION_FEATURES = 3  # they come before the row's features
 _SCORE_FEATURES = 2
+_FEW = 3000  # decisions that cost less all at once than a level at a time
 _BANDS = 16  # of log-odds, within which draws are balanced
 _BLOCK_CELLS = 2**17  # rows times trees that stay in the processor's cache
 
@@ -60,8 +61,19 @@ class Conditional(msgspec.Struct, frozen=True):
     moments: Moments | None
 
     def draw(self, canvas: Canvas, random: np.random.Generator, *, balanced: bool) -> Symbols:
-        symbols, drawn = canvas.symbols, np.empty(len(canvas), np.uint8)
+        symbols, drawn = canvas.symbols, np.zeros(len(canvas), np.uint8)
+        if not len(self.decisions):
+            return drawn
         scorer = Scorer(self.baseline, self.forest, symbols)
+        if len(canvas) * len(self.decisions) <= _FEW and not (balanced or canvas.representative):
+            rows, nodes = np.divmod(
+                np.arange(len(canvas) * len(self.decisions)), len(self.decisions)
+            )
+            log_odds = (scorer.log_odds(rows, nodes) + self.shifts[nodes]).reshape(
+                -1, len(self.decisions)
+            )
+            answers = random.logistic(size=log_odds.shape) < log_odds
+            return self.decisions.descend(answers, canvas.allowed())
         moments = self.moments if balanced and canvas.representative else None
         terms = moments.terms(symbols) if moments else np.empty(0)
 

@@ -67,6 +67,19 @@ class Decisions(msgspec.Struct, frozen=True, dict=True):
                 answers[both] = decide(rows[both], nodes[both])
             nodes = self.children.ravel()[2 * nodes + answers]
 
+    def descend(self, answers: Flags, allowed: SymbolSets | None) -> Symbols:
+        """Like `walk`, given each row's answer to every node."""
+        if allowed is not None:
+            no, yes = ((allowed[:, None] & side).any(axis=2) for side in self._sets)
+            answers = yes & (answers | ~no)
+        # A symbol leads on to itself, so that all rows can take the same number of steps.
+        onward = np.where(answers, self.children[:, 1], self.children[:, 0])
+        ends = np.broadcast_to(np.arange(-len(self) - 1, 0), (len(answers), len(self) + 1))
+        onward, rows, nodes = np.hstack([onward, ends]), np.arange(len(answers)), self.root
+        for _ in range(self._depth):
+            nodes = onward[rows, nodes]
+        return np.invert(nodes).astype(np.uint8)
+
     def contrasts(self, counts: Integers, figures: Floats) -> Floats:
         """By node: the mean of the symbols' figures on its yes side, less that on its no side."""
         weights = self.sides * (counts + 0.01)
@@ -82,6 +95,10 @@ class Decisions(msgspec.Struct, frozen=True, dict=True):
 
         self.walk(rows, allowed, recall, np.empty_like(symbols))
         return Taken(*map(np.concatenate, zip(*levels, strict=True)))
+
+    @cached_property
+    def _depth(self) -> int:
+        return int(self.sides.sum(axis=(0, 1)).max())
 
     @cached_property
     def _sets(self) -> list[SymbolSets]:

@@ -50,6 +50,11 @@ class Chain(msgspec.Struct, frozen=True):
         return drawn
 
 
+def stretches(owners: Integers, length: int) -> Integers:
+    """Numbers the sequences, when each parent's moments are taken so many at a time."""
+    return np.cumsum(ranks_within(owners) % length == 0) - 1
+
+
 def closing(values: Mapping[str, Values], size: int) -> Flags:
     """Whether each row is the last of its moment."""
     return values[CLOSES].numbers != 0 if CLOSES in values else np.ones(size, bool)

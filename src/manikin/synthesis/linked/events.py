@@ -9,13 +9,12 @@ import polars as pl
 
 from manikin.files.source import Storage
 from manikin.runtime.arrays import Flags, Integers
-from manikin.runtime.randomness import derive_seed
 from manikin.schema.dataset import FILLED, TableSchema
 from manikin.schema.kinds import AnyInventor, AnyKind
-from manikin.schema.kinds.base import Learned, Measured
+from manikin.schema.kinds.base import Measured
 from manikin.schema.rules.evaluation import distinct_cells
 from manikin.schema.structure import Place, Relation, key_text
-from manikin.schema.values import Values
+from manikin.synthesis.inventing import spell, with_invented
 from manikin.synthesis.linked.facts import NO_ROW, as_values, assemble
 from manikin.synthesis.linked.family import Rows, World, inherit, reach, with_links
 from manikin.synthesis.linked.moments import MOMENT
@@ -104,8 +103,9 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
     def _known_combinations(self, rows: Rows) -> Flags:
         known = np.ones(len(rows), bool)
         for columns, keys in self.combinations:
-            frame = pl.DataFrame({name: self._spell(name, rows.values[name]) for name in columns})
-            known &= key_text(frame, columns).is_in(keys).fill_null(True).to_numpy()
+            known &= (
+                key_text(self._spell(rows, columns), columns).is_in(keys).fill_null(True).to_numpy()
+            )
         return known
 
     def _unrepeated(self, rows: Rows) -> Integers:
@@ -135,13 +135,11 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
         self, world: World, rows: Rows, frames: Mapping[str, pl.DataFrame], start: int, seed: int
     ) -> pl.DataFrame:
         """As text. `frames` are the tables above, and `start` rows were written before these."""
-        columns = {name: self._spell(name, rows.values[name]) for name in self.kinds}
-        positions = np.arange(len(rows))
+        positions, drawn = np.arange(len(rows)), self._spell(rows, list(self.kinds))
         _, firsts, moments = np.unique(rows.values[MOMENT].numbers, True, True)
-        for name, inventor in self.inventors.items():
-            own = firsts[moments] if name in self.by_moment else positions
-            invented = inventor.invent(start + own, derive_seed(seed, f"invent {name}"))
-            columns[name] = invented.set(columns[name].is_null(), None)
+        for shared, own in (False, positions), (True, firsts[moments]):
+            some = {n: one for n, one in self.inventors.items() if (n in self.by_moment) == shared}
+            drawn = with_invented(drawn, some, start + own, seed)
         keys: dict[str, pl.Series] = {}
         for parent, link in zip(self.parents, rows.links, strict=True):
             relation = parent.relation
@@ -149,7 +147,7 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
                 # A column that two keys share is filled by either.
                 cells = _gather(frames[relation.parent][key], link)
                 keys[name] = keys.get(name, cells).fill_null(cells)
-        columns, above = columns | keys, reach(world, rows)
+        columns, above = drawn.to_dict() | keys, reach(world, rows)
         for name, (table, column) in self.copies.items():
             columns[name] = _gather(frames[table][column], above.get(table, positions * 0 + NO_ROW))
         if self.echoes and (long := self.digest.long):
@@ -158,10 +156,8 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
             columns[value] = key.zip_with(echoing, columns[value])
         return pl.DataFrame({name: columns[name] for name in self.schema.columns})
 
-    def _spell(self, name: str, values: Values) -> pl.Series:
-        if isinstance(kind := self.kinds[name], Learned):
-            return kind.write(values)
-        return pl.Series([None, FILLED]).gather(values.has(FILLED) * 1)
+    def _spell(self, rows: Rows, names: Sequence[str]) -> pl.DataFrame:
+        return pl.DataFrame({name: spell(self.kinds[name], rows.values[name]) for name in names})
 
 
 def _gather(cells: pl.Series, rows: Integers) -> pl.Series:

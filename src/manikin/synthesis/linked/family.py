@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from manikin.runtime.arrays import Integers
 from manikin.schema.dataset import Table
+from manikin.schema.kinds import Date
 from manikin.schema.structure import Relation, key_text
 from manikin.schema.values import Values
 from manikin.synthesis.linked.facts import NO_ROW, follow, pick
@@ -80,7 +82,8 @@ def real_rows(
 ) -> tuple[Rows, dict[str, Integers]]:
     """With them comes the parent that each hangs from: the lowest that it names, by table.
 
-    A key that names no row, or another patient's, counts as empty.
+    Of two equally low, it is the one whose dates are closer. A key that names no row, or another patient's,
+    counts as empty.
     """
     root = next(iter(world))
     keys = (one.frame[str(one.schema.patient)].fill_null("") for one in (table, tables[root]))
@@ -92,11 +95,28 @@ def real_rows(
         links.append(find_rows(own, key_text(parent.frame, relation.keys) + "/" + theirs))
     named = {one.parent: link for one, link in reversed(list(zip(relations, links, strict=True)))}
     owners, free = {}, np.ones(len(table), bool)
-    for name in [*sorted(set(named) - {root}, key=list(world).index, reverse=True), root]:
+    lowest = sorted(
+        (name for name in reversed(world) if name in named and name != root),
+        key=lambda name: (
+            sum(name in world[other].above for other in named),
+            _days_apart(table, tables[name], named[name]),
+        ),
+    )
+    for name in [*lowest, root]:
         owners[name] = np.where(free, patients if name == root else named[name], NO_ROW)
         free &= owners[name] == NO_ROW
     above = with_links(inherit(world, owners, len(table)), relations, links)
     return Rows(table.values, patients, above, links), owners
+
+
+def _days_apart(child: Table, parent: Table, links: Integers) -> float:
+    """The usual distance between their closest two dates."""
+    own, theirs = (
+        [one.values[n] for n, kind in one.schema.columns.items() if isinstance(kind, Date)]
+        for one in (child, parent)
+    )
+    gaps = (np.abs(a.numbers - pick(b, links).numbers) for a, b in product(own, theirs))
+    return min((np.nanmedian(one) for one in gaps if np.isfinite(one).any()), default=np.inf)
 
 
 def with_links(

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from math import ceil
 
 import numpy as np
 import polars as pl
 
 from manikin.files.form import Form
+from manikin.runtime.cluster import spread
 from manikin.runtime.errors import ManikinError
-from manikin.runtime.parallel import parallel_map, worker_count
 from manikin.runtime.progress import report
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import Table, TableSchema
@@ -17,6 +18,7 @@ from manikin.schema.kinds import AnyInventor
 from manikin.schema.structure import Place, key_text
 from manikin.synthesis.body import Batch, Body
 from manikin.synthesis.conditions import ConditionReader, Conditions, Where
+from manikin.synthesis.inventing import with_invented
 from manikin.synthesis.linked.dictionaries import Dictionary, referring
 from manikin.synthesis.linked.events import Events
 from manikin.synthesis.linked.family import Rows, World, add_table
@@ -84,22 +86,24 @@ class LinkedModel(Body, frozen=True, kw_only=True, tag="linked"):
     def _worlds(
         self, rows: int, seed: int, groups: Sequence[Conditions]
     ) -> Iterator[tuple[pl.DataFrame, World]]:
-        def draw(numbered: tuple[int, pl.DataFrame]) -> tuple[pl.DataFrame, World]:
-            number, frame = numbered
-            run = Run(stream(seed, "histories", number), rows / len(frame), not any(groups))
-            values = Table(frame, self.patients.schema).values
-            world, digests = {self.root: Rows(values, np.arange(len(frame)))}, list[Digest]()
-            for name, table in self.events.items():
-                add_table(world, name, table.draw(world, digests, run), single=table.single)
-                digests += [] if table.single else [table.digest]
-            return frame, world
-
         frames = (
             part
             for chunk in self.patients.chunks(rows, seed, groups)
             for part in chunk.iter_slices(ceil(len(chunk) / ceil(len(chunk) / self.batch_size)))
         )
-        return parallel_map(draw, enumerate(frames), ahead=worker_count() - 1)
+        return spread(partial(self._draw, rows, seed, not any(groups)), enumerate(frames))
+
+    def _draw(
+        self, rows: int, seed: int, representative: bool, numbered: tuple[int, pl.DataFrame]
+    ) -> tuple[pl.DataFrame, World]:
+        number, frame = numbered
+        run = Run(stream(seed, "histories", number), rows / len(frame), representative)
+        values = dict(Table(frame, self.patients.schema).values)
+        world, digests = {self.root: Rows(values, np.arange(len(frame)))}, list[Digest]()
+        for name, table in self.events.items():
+            add_table(world, name, table.draw(world, digests, run), single=table.single)
+            digests += [] if table.single else [table.digest]
+        return frame, world
 
     def _write(
         self, patients: pl.DataFrame, world: World, starts: Mapping[str, int], seed: int
@@ -121,14 +125,3 @@ class LinkedModel(Body, frozen=True, kw_only=True, tag="linked"):
                 keys = key_text(batch[child], relation.columns).unique().implode()
                 wanted |= key_text(unused[name], relation.keys).is_in(keys).fill_null(False)
             batch[name], unused[name] = unused[name].filter(wanted), unused[name].filter(~wanted)
-
-
-def with_invented(
-    frame: pl.DataFrame, inventors: Mapping[str, AnyInventor], positions: np.ndarray, seed: int
-) -> pl.DataFrame:
-    return frame.with_columns(
-        inventor.invent(positions, derive_seed(seed, f"invent {name}"))
-        .set(frame[name].is_null(), None)
-        .alias(name)
-        for name, inventor in inventors.items()
-    )

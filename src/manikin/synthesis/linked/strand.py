@@ -10,10 +10,11 @@ import numpy as np
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Floats, Integers
 from manikin.schema.course import LongColumns
+from manikin.schema.inventors.real import round_up
 from manikin.schema.kinds import Number
 from manikin.schema.kinds.base import Measured
 from manikin.schema.values import Values
-from manikin.synthesis.linked.chain import Chain, closing, fit_chain
+from manikin.synthesis.linked.chain import Chain, closing, fit_chain, stretches
 from manikin.synthesis.linked.facts import Facts, as_values, assemble, ranks_within
 from manikin.synthesis.linked.history import History
 from manikin.synthesis.linked.moments import CLOSES, NEXT_TIME, PLACE_IN_MOMENT, Moments
@@ -24,6 +25,10 @@ from manikin.synthesis.linked.teaching import Guide, Lesson, Teacher
 from manikin.synthesis.linked.timing import Clock, Timing, fit_timing, learn_clock
 
 _COUNT = "(moments)"
+_BUSY = 3  # rows a moment
+_FEWEST_STEPS, _ROWS_A_STEP = 50, 600
+_LONG_RUN = 250  # rows of one parent
+_LONGEST = 10**9
 
 
 class StrandRows(NamedTuple):
@@ -39,6 +44,7 @@ class Strand(msgspec.Struct, frozen=True, kw_only=True):
     timing: Timing | None
     rows: Chain | None
     fullest: int  # the most rows of one moment
+    stretch: int  # the most moments over which a history is kept
     long: LongColumns | None
     series: list[Series]
 
@@ -86,8 +92,9 @@ class Strand(msgspec.Struct, frozen=True, kw_only=True):
         """Each row's moment, and its cells."""
         if not self.rows:
             return np.arange(len(moments)), {}
-        later = np.append(np.diff(moments.owners) == 0, False)
-        at = np.flatnonzero(ranks_within(moments.owners) == 0)
+        sequences = stretches(moments.owners, self.stretch)
+        later = np.append(np.diff(sequences) == 0, False)
+        at = np.flatnonzero(ranks_within(sequences) == 0)
         groups, places, begun = np.arange(len(at)), np.zeros_like(at), np.zeros_like(at)
         history, parts = History(self.rows.memory, len(at)), []
         while len(at):
@@ -140,7 +147,9 @@ def fit_strand(teacher: Teacher, real: RealStrand, guide: Guide) -> Strand:
     places = ranks_within(at)
     if (fullest := _fullest(places, patients)) > 1:
         values[CLOSES] = as_values(np.append(opens[1:], True) * 1.0)
-    phases = np.where(opens, np.minimum(ranks_within(real.owners), 1), SAME_MOMENT)
+    stretch = _stretch(real.owners, len(moments))
+    groups = stretches(moments.owners, stretch)[at]
+    phases = np.where(opens, np.minimum(ranks_within(groups), 1), SAME_MOMENT)
     lesson = Lesson(
         values, facts.take(at).adding({PLACE_IN_MOMENT: places * 1.0}), patients, phases
     )
@@ -151,10 +160,9 @@ def fit_strand(teacher: Teacher, real: RealStrand, guide: Guide) -> Strand:
         count=count,
         constants=constants,
         timing=clock and fit_timing(teacher, clock, moments, parents, guide),
-        rows=fit_chain(teacher, lesson, guide.extended(more), real.owners, test)
-        if values
-        else None,
+        rows=fit_chain(teacher, lesson, guide.extended(more), groups, test) if values else None,
         fullest=fullest,
+        stretch=stretch,
         long=real.long,
         series=series,
     )
@@ -204,6 +212,14 @@ def _skeleton(
     long: LongColumns, moments: Moments, at: Integers, facts: Facts, values: Mapping[str, Values]
 ) -> Skeleton:
     return Skeleton(values[long.test], moments.owners[at], at, facts.take(at).adding(values))
+
+
+def _stretch(owners: Integers, moments: int) -> int:
+    """Each step has a fixed cost, so a few long runs of busy moments are drawn side by side."""
+    rows = len(owners)
+    if rows < _BUSY * moments or np.bincount(owners).max() < _LONG_RUN:
+        return _LONGEST
+    return round_up(max(_FEWEST_STEPS, rows // _ROWS_A_STEP) * moments // rows + 1)
 
 
 def _fullest(places: Integers, patients: Integers) -> int:
