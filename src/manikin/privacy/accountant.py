@@ -99,8 +99,9 @@ class Accountant:
         """
         from opacus.accountants.analysis.rdp import compute_rdp
 
+        order = self._allowance.order
+
         def price(multiplier: float) -> float:
-            order = self._allowance.order
             loss = compute_rdp(q=rate, noise_multiplier=multiplier, steps=steps, orders=order)
             return float(np.max(loss)) / order
 

@@ -22,7 +22,8 @@ _MOST_PARTS, _MOST_POINTS = 12, 100
 _FINE_ENOUGH = 1 / 12  # of the patients in wide cells, in one of them
 # Counts, in standard deviations of the noise:
 _FAINTEST, _FAINT, _SURE, _PART, _CROWDED = 0.3, 2.3, 3.5, 3.5, 8
-_UNSEEN_TAIL = 16
+_UNSEEN_TAIL = 16  # looks
+_THINNEST = 6  # an end cell is at most this many times less dense than the next
 _YEARS = ("1000", "1800", *map(str, range(1900, 2061, 20)), "2100", "9999")
 _MOST_DIGITS = 15
 
@@ -97,7 +98,7 @@ class Refiner:
             # The ends take in all that lies beyond them, which their counts leave out.
             for end in {0, len(kept) - 1}:
                 kept[end] = replace(kept[end], looks=kept[end].looks + _UNSEEN_TAIL)
-        return kept
+        return _drawn_in(kept)
 
     def _crowded(self, cells: list[Cell], share: float) -> bool:
         most = max(self._least(_CROWDED), share * _spread(cells))
@@ -191,6 +192,22 @@ def _spread(cells: list[Cell]) -> float:
 
 def _between(edges: Floats) -> list[Cell]:
     return [Cell(low, stop) for low, stop in pairwise(edges)]
+
+
+def _drawn_in(cells: list[Cell]) -> list[Cell]:
+    """A few weights in the cell from 100 to 999 lie near 100, and must not be spread over it."""
+    if len(cells) < 3:
+        return cells
+
+    def width(end: Cell, inner: Cell) -> float:
+        touches = end.low == inner.stop or end.stop == inner.low
+        if not touches or (inner.low, inner.stop) == (0, 1):
+            return end.width
+        return min(end.width, math.ceil(_THINNEST * end.count / inner.count * inner.width))
+
+    first = replace(cells[0], low=cells[0].stop - width(cells[0], cells[1]))
+    last = replace(cells[-1], stop=cells[-1].low + width(cells[-1], cells[-2]))
+    return [first, *cells[1:-1], last]
 
 
 def _around(cell: Cell, spikes: dict[float, float]) -> list[Cell]:
