@@ -4,6 +4,7 @@ python benchmarks/images.py boxes FOLDER            FOLDER has images and their 
 python benchmarks/images.py words FOLDER FONTS      burns words into FOLDER's clean images
 python benchmarks/images.py spared FOLDER           what is masked in clean images
 python benchmarks/images.py profile FILE.json...    the tag table against published copies
+python benchmarks/images.py pregan FOLDER FONTS NOTES   the shipped model on unseen material
 python benchmarks/images.py speed FOLDER            needs Presidio in .peers/presidio-images
 """
 
@@ -31,6 +32,9 @@ from manikin.deid.key import Key
 from manikin.deid.pictures import ImageContext
 from manikin.deid.pregan.folders import find_fonts, read_images
 from manikin.deid.pregan.lettering import burn, random_lettering
+from manikin.deid.pregan.material import Sources, gather
+from manikin.deid.pregan.scoring import score_images, score_notes
+from manikin.deid.pregan.storage import SHIPPED, load_generator
 
 HERE = Path(__file__).parent
 CONTEXT = ImageContext(lambda *own: Identity(Key.fresh(), *own), lambda *_: [], lambda *_: "A^B")
@@ -148,6 +152,15 @@ def profile(options):
         print(f"{path.name}: {len(rows) - len(wrong)} of {len(rows)} rows agree", *wrong)
 
 
+def pregan(options):
+    fonts, notes = options.more
+    sources = Sources(fonts=fonts, test_images=options.folder, test_notes=notes)
+    (_, testing), generator = gather(sources, 300, options.seed), load_generator(SHIPPED)
+    random = np.random.default_rng(options.seed)
+    print("Images:", score_images(generator, [testing.patches.draw(random) for _ in range(400)]))
+    print("Notes:", score_notes(generator, testing.tokens))
+
+
 def speed(options):
     peer = [HERE / ".peers/presidio-images/bin/python", HERE / "peers/presidio_images.py"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -158,14 +171,14 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (boxes, words, spared, profile, speed)}
+    jobs = {job.__name__: job for job in (boxes, words, spared, profile, pregan, speed)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("job", choices=jobs)
     parser.add_argument("folder", type=Path)
     parser.add_argument("more", type=Path, nargs="*")
-    parser.add_argument("--images", type=int, default=54)
+    parser.add_argument("--images", type=int, default=36)
     parser.add_argument("--seed", type=int, default=1)
     chosen = parser.parse_args()
     jobs[chosen.job](chosen)

@@ -33,11 +33,14 @@ class Search:
         self._judge(picture, _detect(picture, views.stretched, min(448 / side, 0.5)))  # large print
         for generator in generators:
             chances = pixel_chances(generator, picture)
-            self._judge(
-                picture, (line.grown(2, 1 + 0.1 * line.height) for line in outline(chances, 0.45))
-            )
+            for line in self.kept:
+                line.grown(line.height / 2, 0).paint(chances, 0)
             self.masked = [line.followed(chances, 0.15) for line in self.masked]
-            self._mask_loose(picture.shape)
+            # Close lines run together in this map, so those that are settled are taken out.
+            found = outline(chances * ~self._settled(picture.shape), 0.45)
+            before = len(self.masked)
+            self._judge(picture, (line.grown(2, 1 + 0.1 * line.height) for line in found))
+            self.masked[before:] = [line.followed(chances, 0.15) for line in self.masked[before:]]
 
     def second_look(self, picture: Floats) -> None:
         """In another view and at another size, or it could only repeat the first."""
@@ -68,10 +71,15 @@ class Search:
             line.paint(mask)
         return mask
 
-    def _judge(self, picture: Floats, regions: Iterable[Region]) -> None:
-        settled, spared = self.mask(picture.shape), np.zeros(picture.shape[:2], bool)
+    def _settled(self, shape: tuple[int, ...]) -> Flags:
+        settled = self.mask(shape)
         for line in self.kept:
             line.grown(2, 2).paint(settled)
+        return settled
+
+    def _judge(self, picture: Floats, regions: Iterable[Region]) -> None:
+        settled, spared = self._settled(picture.shape), np.zeros(picture.shape[:2], bool)
+        for line in self.kept:
             _with_margin(line).paint(spared)
         for region in regions:
             if _is_worth_reading(region, picture.shape) and region.share_in(settled) < _SETTLED:

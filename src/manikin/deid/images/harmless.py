@@ -10,6 +10,7 @@ from importlib.resources import files
 
 _WORD = re.compile(r"\b(?:[tm][1-4]w?|[234]d)\b|[^\W\d_]+")
 _NUMBERS = re.compile(r"([^\W\d_]+)?[\W_]*(\d+(?:[\W_]+\d+)*)")
+_LABELLED = re.compile(r"[^\W\d_]{4}|[^\W\d_]{2}\W*\d\.\d")
 _PROBE = re.compile(r"\b[clsvx]\d{1,2}-\d{1,2}\b")
 _QUANTITY = r"(?<![\d.,/:-])-?\d{1,4}(?:[.,]\d{1,3})?"
 # Small numbers in a row make a date or a time, and a letter before three digits a record number.
@@ -55,7 +56,7 @@ def _are_few(label: str | None, numbers: list[str]) -> bool:
 
 def is_meaningful(text: str) -> bool:
     """Whether harmless text says enough to be no stray piece of an identifier beside it."""
-    return bool(_measurement().search(text.casefold()) or re.search(r"[^\W\d_]{4}", text))
+    return bool(_measurement().search(text.casefold()) or _LABELLED.search(text))
 
 
 def final_measurement(text: str) -> int | None:

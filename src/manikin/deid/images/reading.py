@@ -34,5 +34,5 @@ def is_text(region: Region, reading: ocr.Reading) -> bool:
     if letters >= 3 and stretch > 2.5 and region.score > 0.75:
         return True
     if letters >= 4:
-        return reading.confidence > 0.6 and stretch > 1.5
+        return reading.confidence > max(0.6, 1.35 - region.score) and stretch > 1.5
     return letters >= 2 and reading.confidence > 0.85 and region.score > 0.7

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from manikin.deid.pregan.features import BANDS, BUCKETS
-from manikin.generators.neural.training.parts import dense
 
 
 class Convolutional(nn.Module):
@@ -31,7 +30,9 @@ class Dense(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.shapes = nn.Embedding(BUCKETS, 7)
-        self.layers = dense(64, 64, 32, 1, activation=nn.LeakyReLU)
+        self.layers = nn.Sequential(
+            nn.Linear(64, 64), nn.LeakyReLU(), nn.Linear(64, 32), nn.LeakyReLU(), nn.Linear(32, 1)
+        )
 
     def forward(self, traits: Tensor, mask: Tensor) -> Tensor:
         seen = torch.cat([self.shapes(traits[..., 0]), mask[..., None]], 2)
