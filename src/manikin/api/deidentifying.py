@@ -54,8 +54,8 @@ def deidentify(
     if asked and not erode:
         raise ManikinError(f"--{next(iter(asked))} is a setting of erosion. Add --erode.")
     given = SchemaFile() if schema is None else read_schema(Path(schema))
-    parts = (given, *given.tables.values())
-    kinds = {name: kind for part in parts for name, kind in part.columns.items()}
+    parts = (given.columns, *(table.columns for table in given.tables.values()))
+    kinds = {name: kind for part in parts for name, kind in part.items()}
     plan = Plan(
         style=style,
         profile=load_profile(profile),

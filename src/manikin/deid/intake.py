@@ -89,8 +89,7 @@ def read_item(item: Item, sheet: str | None, dictionary: Path | None, encoding: 
     elif ending in _RECORDS:
         item.form, item.suffix = "records", ending + packed
         text = decode(unpack(item.content()), encoding).data.decode()
-        one_document = ending == ".json" and not re.search(r"(?m)^\{.*\}\s*\n\s*\{", text[: 10**6])
-        item.records = Records.parse(text, is_lines=not one_document)
+        item.records = Records.parse(text)
     elif ending in _PROSE:
         item.form, item.suffix = "note", ending + packed
         _read_note(item, encoding)

@@ -11,7 +11,6 @@ from manikin.deid.file_names import is_telling, patients_named, released_heading
 from manikin.deid.intake import Item
 from manikin.deid.key import plain_number
 from manikin.deid.patients import Patients
-from manikin.deid.spans import Known
 from manikin.deid.tables.owners import learn_identifiers, trace_owners
 from manikin.deid.tables.sheets import Sheet, Wishes
 from manikin.deid.text.rules import stated_record_number
@@ -58,16 +57,12 @@ def trace(items: Sequence[Item], wishes: Wishes, patients: Patients) -> None:
 
 
 def _header_patient(item: Item, patients: Patients) -> str | None:
+    """A scanner may have its own numbers, so the name is tried too."""
     cleaning = require("manikin.deid.images.cleaning", extra="imaging", needed_for="An image")
     try:
         number, known = cleaning.header_identifiers(item.content())
     except ManikinError:  # it is withheld when it is cleaned
         return None
-    return header_patient(number, known, patients)
-
-
-def header_patient(number: str, known: Sequence[Known], patients: Patients) -> str | None:
-    """A scanner may have its own numbers, so the name is tried too."""
     name = next((one.value for one in known if one.sort == "name"), "")
     patient = patients.numbered(number) if number else None
     if patient is None and (namesake := next(patients.named(name.title()), None)):

@@ -97,6 +97,8 @@ class Deidentified:
         lines = [f"{finding.reason} {finding.remedy}".strip() for finding in measured]
         withheld = [f"  Withheld {name}: {why}" for name, why in self.withheld.items()]
         lines[1:1] = [*withheld[:5], *["  The report lists the others."] * (len(withheld) > 5)]
+        tables = (file for file in self.summary.files if file.form == "table")
+        lines += [f"{file.name}: {note}" for file in tables for note in file.notes][:5]
         if self.folder is not None:
             lines.append(
                 f"Share only {self.folder / 'release'}. See {self.folder / 'report.html'}."

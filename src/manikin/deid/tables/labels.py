@@ -86,6 +86,8 @@ _AGE = r"(?!.*\b(gestation\w*|score|percentile)\b)(.* )?(ages?|aged|years old|al
 
 def label_column(column: Column, kind: AnyKind) -> Label:
     header = column.header
+    if header.reads("text"):
+        return Label("text", "free text", "the header says so")
     if not column.answers:
         return Label("screen", reason="it holds no answers")
     if isinstance(kind, Date):
@@ -98,8 +100,8 @@ def label_column(column: Column, kind: AnyKind) -> Label:
     if found_by_kind := _BY_KIND.get(kind.name):
         action, what, sort = found_by_kind
         return Label(action, what, kind.reason, sort)
-    if is_text(column, kind):
-        return Label("text", "free text", kind.reason if isinstance(kind, FreeText) else "notes")
+    if _is_text(column, kind):
+        return Label("text", "free text", kind.reason if isinstance(kind, FreeText) else "phrases")
     if kind.name == "identifier" or isinstance(kind, FreeText):
         what = "medical record number" if header.ends(PATIENT_KEY) else "other unique number"
         return Label("pseudonym", what, kind.reason, "number")
@@ -146,10 +148,8 @@ def _share_ordinary(column: Column) -> float:
     return sum(map(bool, plain)) / len(cells)
 
 
-def is_text(column: Column, kind: AnyKind) -> bool:
+def _is_text(column: Column, kind: AnyKind) -> bool:
     """Single odd words that seldom repeat, such as user names, are codes and not text."""
-    if column.header.reads("text"):
-        return True
     if not isinstance(kind, FreeText):  # inference needs ten rows to tell short notes from labels
         wordy = any(cell.count(" ") >= 4 for cell in column.answers)
         return wordy and len(column.filled) < 10 and not is_coded(column.cells.name, kind)

@@ -1,6 +1,7 @@
 """Finds the patient of every row, so that one patient has one identity in all tables."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -30,7 +31,7 @@ def trace_owners(sheets: Mapping[str, Sheet], patient: str | None, patients: Pat
         key = sheet.key or next(iter(personal), None)
         keys = linked.get(name, sheet.frame[key] if key else _row_names(sheet))
         theirs = by_header.get(header_words(keys.name), {})
-        sheet.owners = mapped(keys, lambda cell, theirs=theirs: _patient(cell, theirs, patients))  # type: ignore[misc]
+        sheet.owners = mapped(keys, partial(_patient, theirs=theirs, patients=patients))
         for column in dict.fromkeys([*filter(None, [key]), *personal]):
             pairs = pl.DataFrame([sheet.frame[column].alias("n"), sheet.owners.alias("patient")])
             numbers = {

@@ -15,6 +15,7 @@ from manikin.runtime.errors import ManikinError
 MAX_DEPTH = 32
 _HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # to some readers
+_LINES = re.compile(r'\s*(?:\{[^\r\n]*\}[ \t]*(?:[\r\n]|$)|"|$)')  # the first is whole
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 
@@ -36,9 +37,10 @@ class Records:
     fields: dict[str, list[Leaf]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
-    def parse(cls, text: str, is_lines: bool) -> "Records":
+    def parse(cls, text: str) -> "Records":
         """Lines of JSON, or one document, whose records are its items if it is a list."""
-        lines = enumerate(text.split("\n"), 1) if is_lines else [(0, text)]
+        is_lines = _LINES.match(text) is not None
+        lines = enumerate(re.split(r"\r\n?|\n", text), 1) if is_lines else [(0, text)]
         records = [_parsed(line, number) for number, line in lines if line.strip()]
         return cls(records, is_lines)
 

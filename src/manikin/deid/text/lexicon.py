@@ -5,6 +5,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import IntFlag, auto
 from functools import cache
@@ -33,9 +34,12 @@ class Listed(IntFlag):
     EPONYM = auto()
 
 
+_CLINICAL = (Listed.DRUG | Listed.MEDICAL).value
+
+
 @dataclass(frozen=True)
 class Lexicon:
-    rows: dict[str, int]
+    words: list[str]  # in order, since a dictionary of so many would be slow to load
     lists: Integers
     usual: Integers  # the list of names on which the US census has it most often, or 0
     # In lower case and with a capital: from 0, never seen, to 255, on a logarithmic scale.
@@ -44,15 +48,18 @@ class Lexicon:
     meanings: Floats  # the centre of each group of word vectors
 
     def row(self, word: str) -> int:
-        return self.rows.get(folded(word), UNKNOWN)
+        wanted = folded(word)
+        row = bisect_left(self.words, wanted, hi=len(self.words) - 1)
+        return row if self.words[row] == wanted else UNKNOWN
 
     def has(self, word: str, lists: Listed) -> bool:
         return bool(self.lists[self.row(word)] & lists.value)
 
     def is_ordinary(self, word: str) -> bool:
         """Whether it is often something other than a name, as "will", "brown" and "pain" are."""
-        lower, capital = self.commonness[self.row(word)].tolist()
-        if self.has(word, Listed.DRUG | Listed.MEDICAL) and lower >= capital:
+        row = self.row(word)
+        lower, capital = self.commonness[row].tolist()
+        if self.lists[row] & _CLINICAL and lower >= capital:
             return True
         return lower >= max(capital, _FAMILIAR)
 
@@ -75,9 +82,8 @@ def stored_arrays(name: str) -> dict[str, np.ndarray]:
 @cache
 def load_lexicon() -> Lexicon:
     arrays = stored_arrays("lexicon.npz")
-    words = arrays["words"].tobytes().decode().split("\n")
     return Lexicon(
-        dict(zip(words, range(len(words)), strict=True)),
+        arrays["words"].tobytes().decode().split("\n"),
         arrays["lists"],
         arrays["usual"],
         arrays["commonness"].T,

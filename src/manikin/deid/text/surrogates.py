@@ -56,8 +56,7 @@ def _pool(listed: Listed) -> list[str]:
     lower, capital = lexicon.commonness.T
     fits = (lexicon.usual == listed.value) & (lexicon.lists < Listed.DICTIONARY.value)
     fits &= (capital >= 84) & (capital <= 120) & (lower < capital)
-    words = list(lexicon.rows)
-    return [words[row] for row in np.flatnonzero(fits) if len(words[row]) > 3]
+    return [word for row in np.flatnonzero(fits) if len(word := lexicon.words[row]) > 3]
 
 
 def _list_of(word: str) -> Listed:

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -58,7 +59,7 @@ class Tokens:
 
     def descriptions(self) -> Floats:
         """Of each form: its meaning, its lists, its commonness and its shape."""
-        lexicon, rows = load_lexicon(), self._rows()
+        lexicon, rows = load_lexicon(), self._rows
         lower, capital = lexicon.commonness[rows].T.astype(np.float32)
         floor = np.float32(72)  # about the commonness of the rarest known word
         lead = np.clip((np.maximum(capital, floor) - np.maximum(lower, floor)) / 16, -2, 2)
@@ -86,18 +87,20 @@ class Tokens:
     def settings(self) -> Floats:
         """Of each token: whether its text is caseless, and it is half of a town's name."""
         lexicon = load_lexicon()
-        starts = lexicon.lists[self._rows()] & Listed.STARTS_TOWN.value != 0
+        starts = lexicon.lists[self._rows] & Listed.STARTS_TOWN.value != 0
         tried = np.flatnonzero(starts[self.form[:-1]] & (self.text[:-1] == self.text[1:]))
         pairs = zip(self.form[tried].tolist(), self.form[tried + 1].tolist(), strict=True)
-        found = tried[[f"{self.words[a]} {self.words[b]}" in lexicon.rows for a, b in pairs]]
+        found = tried[
+            [lexicon.row(f"{self.words[a]} {self.words[b]}") != UNKNOWN for a, b in pairs]
+        ]
         settings = np.zeros((len(self.form), 2), np.float32)
         settings[:, 0] = self.caseless
         settings[found, 1] = settings[found + 1, 1] = 1
         return settings
 
+    @cached_property
     def _rows(self) -> Integers:
-        rows = load_lexicon().rows
-        return np.array([rows.get(word, UNKNOWN) for word in self.words], int)
+        return np.array(list(map(load_lexicon().row, self.words)), int)
 
 
 def lowered(text: str) -> str:

@@ -61,7 +61,7 @@ def _retyped(pieces: list[Piece], random: Random, any_word: Callable[[], str]) -
 
 def _word_lists(random: Random, prose: Sequence[str]) -> dict[str, Callable[[], str]]:
     lexicon = load_lexicon()
-    words = np.array(list(lexicon.rows), object)
+    words = np.array(lexicon.words, object)
     lower, capital = lexicon.commonness.T.astype(float)
 
     def on(lists: Listed) -> Flags:
