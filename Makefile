@@ -6,7 +6,7 @@ BIN := .venv/bin
 # Every package comes at the version in constraints.txt.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,neural,dp,imaging,cluster,ui]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,neural,dp,imaging,cluster,ui,hub]"
 	touch $@
 
 demo: .venv/installed
