@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 # A GPU adds up in no fixed order, and tests compare seeded runs byte for byte.
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
@@ -17,6 +18,12 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
 @pytest.fixture(autouse=True, scope="session")

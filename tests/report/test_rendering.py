@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 from ward import shuffled, ward
 
 import manikin
@@ -31,12 +30,6 @@ def audit():
 def folder(audit, tmp_path_factory):
     audit.save(folder := tmp_path_factory.mktemp("report"), pdf=True)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
 @pytest.mark.parametrize("width", [400, 1280])

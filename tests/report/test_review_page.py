@@ -2,15 +2,8 @@ import json
 
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import manikin
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
 @pytest.fixture
