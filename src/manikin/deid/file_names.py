@@ -16,7 +16,7 @@ _NAMED = Listed.FEMALE | Listed.MALE | Listed.SURNAME | Listed.TOWN
 # Usual in file names, though the lexicon takes them for names or does not know them.
 _USUAL = """ct mr mri us xr cr dx pet ecg ekg echo dicom img im phi head chest lab labs letters
 note notes text table data scan scans card test train visit visits person sample full free main raw
-letter admissions icu meds obs drg patient patients subject case report reports
+letter admissions icu meds obs drg patient patients subject case report reports no not non pre post
 diagnoses icd omop fhir clinic ward blood bloods study series record records burned in of and d"""
 
 

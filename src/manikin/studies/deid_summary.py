@@ -111,7 +111,7 @@ def _withheld(items: Sequence[Item]) -> Finding:
 def _replaced(counts: Counter[str]) -> Finding:
     sorts = tuple((sort, n) for sort, n in counts.most_common() if sort != UNREAD_DATE)
     total = sum(count for _, count in sorts)
-    reason = f"{total:,} identifiers were replaced in text."
+    reason = f"Identifiers replaced in text: {total:,}."
     if unread := counts[UNREAD_DATE]:
         reason += (
             f" Dates that became [DATE], being 90 years old or open to doubt: {unread:,}."
