@@ -31,8 +31,10 @@ def _worth(trial: tuple[Region, ocr.Reading]) -> float:
 def is_text(region: Region, reading: ocr.Reading) -> bool:
     """The fewer its letters, the surer they must be. A long, sure line need not be read well."""
     letters, stretch = sum(map(str.isalnum, reading.text)), region.length / region.height
-    if letters >= 3 and stretch > 2.5 and region.score > 0.75:
+    if stretch > 2.5 and letters and region.score > 0.87:  # perhaps in a script that is not read
         return True
+    if stretch > 2.5 and letters >= max(3, stretch / 3) and region.score > 0.75:
+        return reading.confidence > 0.5
     if letters >= 4:
         return reading.confidence > max(0.6, 1.35 - region.score) and stretch > 1.5
     return letters >= 2 and reading.confidence > 0.85 and region.score > 0.7
