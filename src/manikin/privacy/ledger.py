@@ -1,5 +1,7 @@
 """What a private model spent its budget on. Every figure in it may be published."""
 
+import math
+
 import msgspec
 
 from manikin.privacy.budget import WEAK_EPSILON, best_accuracy
@@ -35,7 +37,7 @@ class Ledger(msgspec.Struct, frozen=True, kw_only=True):
             return f"An ε above {WEAK_EPSILON} promises next to nothing."
         return (
             "An attacker who knows every other row, and has even odds that a patient was in the "
-            f"data, is right at most {100 * chance:.{2 if chance < 0.99 else 5}g}% of the time."
+            f"data, is right at most {math.ceil(chance * 1000) / 10:g}% of the time."
         )
 
     def table(self) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:

@@ -30,7 +30,7 @@ def write_private_card(folder: Path, model: Model, rows: int, origin: str) -> No
         ],
         "The guarantee": list(_SCOPE),
         "Ledger": ledger.table(),
-        "Unfit for": ["Rare groups, extremes and weak effects, which noise hides", *NEVER_FIT_FOR],
+        "Unfit for": ["Weak effects, which noise hides", *NEVER_FIT_FOR],
         "Where it came from": [
             f"One table of about {model.rows:,} real patients, by a count with noise.",
             *described,

@@ -40,7 +40,7 @@ class Point:
     @property
     def ceiling(self) -> float:
         """The greatest AUC that the guarantee leaves to any attacker."""
-        return min(1 / (1 + math.exp(-self.epsilon)) + self.ledger.delta, 1)
+        return min(1 / (1 + math.exp(-self.epsilon)) + 2 * self.ledger.delta, 1)
 
     def value(self, name: str) -> float | None:
         return next((f.value for f in self.findings if f.name == name), None)

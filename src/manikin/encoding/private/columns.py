@@ -91,7 +91,7 @@ class ColumnBuyer:
         if is_open:
             noisy, more = self.accountant.discover(known, found, rho, "Labels and ranges")
         else:
-            noisy, more = self.accountant.measure(known, rho, "Declared labels"), {}
+            noisy, more = self.accountant.measure(known, rho, "Known labels"), {}
         counts: dict[str | None, float] = dict(zip(listed, noisy[1:].tolist(), strict=False))
         counts.update(more.items())
         if noisy[0] >= _PRESENT * sigma_for(rho) + MIN_PATIENTS:
