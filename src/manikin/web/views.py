@@ -112,7 +112,7 @@ def progress(number: int) -> Response:
 @pages.post("/jobs/<int:number>/cancel")
 def cancel(number: int) -> Response:
     _job(number).cancel()
-    return _go("show_job", number=number)
+    return jsonify(said="Cancelled.")
 
 
 @pages.get("/jobs/<int:number>/files/<name>")

@@ -1,0 +1,285 @@
+"""Each flow of the page, in Chromium, against the real server."""
+
+import io
+import shlex
+import tomllib
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+from clinic import clinic
+from playwright.sync_api import expect, sync_playwright
+
+from manikin.cli.main import main
+
+MARKUP = "<img src=x onerror=alert(1)>\"'</select>"
+PATIENCE = 300_000
+ENDLESS = "10000000"  # rows, so that a run is still going when it is stopped
+
+
+def patients(rows, seed=0):
+    frame = clinic(rows, seed).select("age", "sex", "height", "admitted", "discharged")
+    return frame.rename({"sex": MARKUP})
+
+
+def saved(frame, path):
+    path.parent.mkdir(exist_ok=True)
+    frame.write_csv(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def server(start_server, tmp_path_factory):
+    return start_server(tmp_path_factory.mktemp("server"), "--max-upload", "1")
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+class Analyst:
+    def __init__(self, page):
+        self.page = page
+
+    def begin(self, task):
+        with self.page.expect_navigation():
+            self.page.locator("nav").get_by_text(task).press("Enter")
+
+    def give(self, field, path):
+        zone = self.page.locator(f"[data-field={field}]")
+        zone.locator("input").nth(int(path.is_dir())).set_input_files(path)
+        expect(zone.locator("output")).to_contain_text(path.name)
+
+    def press(self, button):
+        """By keyboard, and on to the next screen."""
+        with self.page.expect_navigation():
+            self.page.locator(".actions").get_by_text(button, exact=True).press("Enter")
+
+    def refusal(self):
+        self.page.locator("button.main").press("Enter")
+        expect(self.page.get_by_role("alert")).to_be_focused()
+        return self.page.get_by_role("alert").inner_text()
+
+    def verdict(self):
+        return self.page.locator(".verdict strong").inner_text()
+
+    def download(self, link):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("link", name=link).press("Enter")
+        return download.value.path().read_bytes()
+
+    def release(self):
+        packed = zipfile.ZipFile(io.BytesIO(self.download("Download the release")))
+        return {name: packed.read(name) for name in packed.namelist() if name[-1] != "/"}
+
+    def can_get(self, name):
+        return self.page.request.get(f"{self.page.url}/files/{name}").ok
+
+    def read_report(self):
+        with self.page.context.expect_page() as opened:
+            self.page.get_by_role("link", name="Read the report").press("Enter")
+        with opened.value as report:
+            report.wait_for_load_state()
+            return report.locator("body").text_content()
+
+
+@pytest.fixture
+def analyst(browser, server):
+    """No visit may raise an error, break the content policy, or ask for another address."""
+    link, faults, context = server.link(), [], browser.new_context()
+    home = link.partition("?")[0]
+    context.set_default_timeout(PATIENCE)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("dialog", lambda dialog: faults.append(dialog.dismiss() or dialog.message))
+    context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+    context.on("request", lambda asked: asked.url.startswith(home) or faults.append(asked.url))
+    page = context.new_page()
+    page.goto(link)
+    assert page.url == home
+    yield Analyst(page)
+    context.close()
+    assert not faults
+
+
+def test_synthesis_keeps_corrections_and_its_command_repeats_it(analyst, tmp_path, monkeypatch):
+    page, random = analyst.page, np.random.default_rng(0)
+    real = patients(500).with_columns(
+        cost=pl.Series(random.choice(90_000, 500, replace=False)),
+        seen=pl.Series([f"{a:02}/{b:02}/2021" for a, b in random.integers(1, 13, (500, 2))]),
+    )
+    analyst.begin("Make synthetic data")
+    analyst.give("data", saved(real, tmp_path / "my ward's <b>.csv"))
+    analyst.press("Continue")
+    expect(page.get_by_role("rowheader", name=MARKUP)).to_be_visible()
+    cost = page.get_by_role("row").filter(has_text="cost")
+    expect(cost.locator(".invented")).to_be_hidden()
+    page.get_by_label("Kind of cost").select_option("identifier")
+    expect(cost.locator(".invented")).to_be_visible()
+    page.get_by_label("Dates of seen").select_option(label="31/12/2024")
+    page.get_by_text("Add rules").press("Enter")
+    page.get_by_label("New rules").fill("hieght >= 152")
+    assert "Did you mean 'height'" in analyst.refusal()
+    page.get_by_label("New rules").fill("height >= 152")
+    analyst.press("Continue")
+
+    page.get_by_label("Prediction").check()
+    assert "outcome" in analyst.refusal()
+    page.locator("[value=testing]").check()
+    page.locator("[name=sensitive]").nth(1).press("Space")
+    page.get_by_text("More options").press("Enter")
+    page.get_by_label("Seed").fill("1")
+    analyst.press("Make the data")
+    assert analyst.verdict() == "Passed"
+    assert MARKUP in analyst.read_report()
+    assert analyst.download("its PDF").startswith(b"%PDF")
+    release = analyst.release()
+    assert set(release) == {"synthetic.csv", "data-card.md"}
+    made = pl.read_csv(release["synthetic.csv"])
+    assert made.width == real.width and made["height"].min() >= 152 > real["height"].min()
+    assert not set(made["cost"]) & set(real["cost"])
+
+    (tmp_path / "schema.toml").write_bytes(analyst.download("schema.toml"))
+    _, *arguments = shlex.split(page.locator("#command").text_content())
+    assert MARKUP in arguments and "testing" in arguments
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 0
+    assert (tmp_path / "out/release/synthetic.csv").read_bytes() == release["synthetic.csv"]
+
+
+def test_a_run_can_be_cancelled_and_withheld_data_is_never_offered(analyst, tmp_path):
+    page = analyst.page
+    analyst.begin("Make synthetic data")
+    analyst.give("data", saved(patients(90), tmp_path / "few.csv"))
+    analyst.press("Continue")
+    page.get_by_label("Keep the rule admitted <= discharged").uncheck()
+    analyst.press("Continue")
+    assert "rules" not in tomllib.loads(analyst.download("schema.toml").decode())
+    page.locator("[value=testing]").check()
+    page.get_by_text("More options").click()
+    page.get_by_label("Seed").fill("1")
+    page.get_by_label("Patients to make").fill(ENDLESS)
+    analyst.press("Make the data")
+    expect(page.locator(".working label")).not_to_have_text("Starting")
+    analyst.press("Cancel")
+    assert analyst.verdict() == "Cancelled" and not analyst.can_get("release")
+
+    analyst.press("Go back")
+    expect(page.locator("[value=testing]")).to_be_checked()
+    page.get_by_label("Patients to make").fill("")
+    analyst.press("Make the data")
+    assert analyst.verdict() != "Passed"
+    expect(page.get_by_text("Download the release")).to_have_count(0)
+    assert analyst.can_get("report")
+    assert not any(map(analyst.can_get, ("release", "withheld", "..%2Fout%2Fwithheld")))
+    analyst.begin("Manikin")
+    expect(page.get_by_role("row").filter(has_text="few.csv")).to_have_count(2)
+
+
+def test_bad_files_are_explained_on_the_spot(analyst, tmp_path):
+    (tmp_path / "<i>bad.xlsx").write_bytes(b"PK\x03\x04 no workbook")
+    (tmp_path / "large.csv").write_bytes(bytes(2**20 + 1))
+    analyst.begin("Make synthetic data")
+    assert analyst.refusal() == "Choose the real data first."
+    analyst.give("data", tmp_path / "<i>bad.xlsx")
+    assert analyst.refusal().startswith("<i>bad.xlsx: ")
+    analyst.give("data", tmp_path / "large.csv")
+    assert "limit of 1 MB" in analyst.refusal()
+    analyst.begin("Build a cohort")
+    analyst.page.get_by_label("My own").check()
+    analyst.give("profile", tmp_path / "<i>bad.xlsx")
+    assert "not a workbook" in analyst.refusal()
+    analyst.begin("De-identify")
+    analyst.give("data", tmp_path / "<i>bad.xlsx")
+    analyst.press("De-identify")
+    assert analyst.verdict() == "Stopped"
+    assert "not a workbook" in analyst.page.locator(".verdict p").inner_text()
+
+
+def test_an_audit_of_dropped_files_finds_copies(analyst, tmp_path):
+    page, real = analyst.page, patients(200)
+    files = {"data": real, "synthetic": real.reverse(), "holdout": patients(200, seed=1)}
+    analyst.begin("Audit")
+    mouse = page.context.new_cdp_session(page)
+    for field, frame in files.items():
+        zone = page.locator(f"[data-field={field}] output")
+        zone.scroll_into_view_if_needed()
+        box, path = zone.bounding_box(), saved(frame, tmp_path / field / "rows.csv")
+        held = {"items": [], "files": [str(path.parent)], "dragOperationsMask": 1}
+        for move in ("dragEnter", "dragOver", "drop"):
+            event = {"type": move, "x": box["x"] + 5, "y": box["y"] + 5, "data": held}
+            mouse.send("Input.dispatchDragEvent", event)
+        expect(zone).to_have_text(f"{field} (1 file)")
+    analyst.press("Continue")
+    analyst.press("Continue")
+    analyst.press("Run the audit")
+    assert analyst.verdict() == "Failed"
+    assert MARKUP in analyst.read_report() and not analyst.can_get("release")
+
+
+def test_a_folder_is_de_identified_and_its_key_repeats_the_pseudonyms(analyst, tmp_path):
+    real = patients(30).with_columns(patient_id=pl.Series([f"H{884200 + n}" for n in range(30)]))
+    table = saved(real, tmp_path / "export" / "patients.csv")
+    (tmp_path / "export" / "letters").mkdir()
+    (tmp_path / "export" / "letters" / "note.txt").write_text("Call her on 020 7946 0123 today.")
+    (tmp_path / "export" / "broken.xlsx").write_bytes(b"PK\x03\x04 H884200")
+    analyst.begin("De-identify")
+    analyst.give("data", table.parent)
+    analyst.press("De-identify")
+    assert analyst.verdict() == "1 withheld"
+    assert MARKUP in analyst.read_report()
+    first, key = analyst.release(), analyst.download("Download the key")
+    assert sorted(name.rpartition(".")[2] for name in first) == ["csv", "md", "txt"]
+    for secret in (b"H8842", b"7946 0123", key.strip()):
+        assert secret not in b"".join(first.values())
+
+    # The key now lies among the records, where it must not be taken for a note.
+    (tmp_path / "export" / "broken.xlsx").unlink()
+    (tmp_path / "export" / "key.txt").write_bytes(key)
+    analyst.press("Start another")
+    analyst.give("data", table.parent)
+    analyst.give("key", tmp_path / "export" / "key.txt")
+    analyst.press("De-identify")
+    assert analyst.verdict() == "Cleaned"
+    second = analyst.release()
+    assert set(second) == set(first) and second["patients.csv"] == first["patients.csv"]
+
+
+def test_cohorts_come_from_a_built_in_profile_and_from_a_workbook(analyst, tmp_path):
+    page = analyst.page
+    analyst.begin("Build a cohort")
+    page.get_by_label("Bowel cancer").check()
+    page.get_by_label("Seed").fill("1")
+    analyst.press("Build the cohort")
+    assert pl.read_csv(analyst.release()["patients.csv"]).height == 200
+
+    analyst.press("Start another")
+    page.get_by_label("My own").check()
+    (tmp_path / "mine.xlsx").write_bytes(analyst.download("template.xlsx"))
+    analyst.give("profile", tmp_path / "mine.xlsx")
+    page.locator("[name=rows]").fill("40")
+    page.get_by_label("Format").select_option("parquet")
+    page.get_by_label("Seed").fill("1")
+    analyst.press("Build the cohort")
+    assert pl.read_parquet(io.BytesIO(analyst.release()["cohort.parquet"])).height == 40
+
+
+@pytest.mark.parametrize("server", ["its own"], indirect=True)
+def test_closing_deletes_everything_and_nothing_was_logged(analyst, server, tmp_path):
+    analyst.begin("Make synthetic data")
+    analyst.give("data", saved(patients(90), tmp_path / "real.csv"))
+    analyst.press("Continue")
+    analyst.press("Continue")
+    analyst.page.get_by_text("More options").click()
+    analyst.page.get_by_label("Patients to make").fill(ENDLESS)
+    analyst.press("Make the data")
+    assert list(server.temporary.rglob("real.csv"))
+    analyst.begin("Close")
+    analyst.page.get_by_role("button", name="Close and delete").press("Enter")
+    expect(analyst.page.get_by_role("status")).to_contain_text("close this tab")
+    status, printed = server.finish()
+    assert status == 0 and not list(server.temporary.iterdir())
+    assert [line.split()[0] for line in printed.splitlines()] == ["The", "To", "Manikin"]
