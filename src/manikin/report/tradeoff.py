@@ -69,7 +69,7 @@ def tradeoff_summary(
     verdict = overall(finding.outcome for finding in found)
     measured = {title: [point.value(name) for point in points] for name, title in LIKENESS.items()}
     measured["Membership AUC"] = [finding.value for finding in found]
-    measured["Most that ε allows"] = [point.ceiling for point in points]
+    measured["Membership ceiling"] = [point.ceiling for point in points]
     lines = {
         title: [round(value or 0, 3) for value in values]
         for title, values in measured.items()
@@ -84,7 +84,7 @@ def tradeoff_summary(
         "How well synthetic rows are told from real ones, and members from others. 0.5 is best": [
             "Detection AUC",
             "Membership AUC",
-            "Most that ε allows",
+            "Membership ceiling",
         ],
         "What is lost. 0 is best": ["Pair distance", "Prediction lost"],
     }
@@ -104,7 +104,7 @@ def tradeoff_summary(
             "somewhat more alike, and each run differs by its noise.",
             spent,
         ),
-        worst=tuple(finding.name for finding in found[-3:]),
+        worst=tuple(finding.name for finding in found[:3]),
         tables={},
         about=dict(about),
         notes=(),

@@ -152,7 +152,7 @@ class ColumnBuyer:
         symbols = np.concatenate([symbols, bin_of + symbols.max(initial=-1) + 1])
         alphabet = _alphabet(kind, tuple(labels), bins, symbols, counts)
         looks = [1] * len(labels) + [cell.looks for cell in bins]
-        margin = Margin(np.bincount(symbols, counts), np.bincount(symbols, looks) * sigma**2)
+        margin = Margin(np.bincount(symbols, counts) * 1.0, np.bincount(symbols, looks) * sigma**2)
         return PrivateColumn(kind, alphabet, margin, _encode(alphabet, cells, ticks, bins))
 
 
@@ -178,7 +178,8 @@ def _alphabet(
     symbols: Integers,
     counts: Floats,
 ) -> Alphabet:
-    blank, lows, step = np.full(len(levels), np.nan), np.zeros(0), 1.0
+    blank, step = np.full(len(levels), np.nan), 1.0
+    lows: Floats = np.zeros(0)
     if isinstance(kind, Measured):
         # A cell of days that starts within a month must not move to that month's first day.
         step = kind.step

@@ -130,7 +130,7 @@ class Refiner:
         else:
             marks = np.linspace(cell.low, cell.stop, parts + 1)
         play = np.minimum(np.diff(marks)[1:], np.diff(marks)[:-1]) / 5
-        cuts = roundest_within(marks[1:-1] - play, marks[1:-1] + play, 1) if parts > 1 else []
+        cuts = roundest_within(marks[1:-1] - play, marks[1:-1] + play, 1) if parts > 1 else play
         return _between(np.unique([cell.low, *np.rint(cuts), cell.stop]))
 
     def _tidy(self, cells: list[Cell], noisy: Floats, counts: Floats, first: bool) -> list[Cell]:
@@ -148,7 +148,7 @@ class Refiner:
             for cell, count, is_faint, keep in zip(cells, counts, faint, inside, strict=True)
             if keep
         ]
-        kept = []
+        kept: list[Cell] = []
         for is_faint, run in groupby(counted, key=lambda pair: pair[1]):
             members = [cell for cell, _ in run]
             kept += self._joined(members) if is_faint else members

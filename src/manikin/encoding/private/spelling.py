@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from manikin.runtime.arrays import Floats, Integers
 from manikin.schema.kinds import AnyKind, Category, Code, Date, Grade, Number, Time
+from manikin.schema.kinds.base import Replaced
 from manikin.schema.kinds.date import PER_DAY, Precision, Temporal
 
 # Given each candidate's votes, it pays to name the winner. In doubt it leans to the early ones.
@@ -36,6 +37,7 @@ def public_kind(
         stated = declared if isinstance(declared, type(read_as)) else type(read_as)()
         return replace(stated, levels=read_as.levels, reason="")
     if not isinstance(read_as, Number | Date | Time):
+        assert isinstance(read_as, Replaced)
         return type(read_as)()
     kind = declared if isinstance(declared, type(read_as)) else type(read_as)()
     assert isinstance(kind, Number | Date | Time)

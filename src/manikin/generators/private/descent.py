@@ -4,7 +4,7 @@ The number of steps is fixed beforehand, and no loss is ever read.
 """
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from manikin.generators.neural.layout import Layout
 from manikin.generators.neural.maker import Maker
 from manikin.generators.neural.record import Record
 from manikin.generators.neural.training.loop import Phase, begin
-from manikin.generators.neural.training.sources import TableSource
+from manikin.generators.neural.training.sources import Source, TableSource
 from manikin.generators.neural.training.vae import Autoencoder
 from manikin.generators.private.base import PrivateRows
 from manikin.privacy import noise
@@ -42,7 +42,7 @@ def train(
     secret = noise.secret_stream()
     with begin(seed) as training:
         source = TableSource(training, encoded, Layout([]), layout)
-        network = Autoencoder(training, source, settings.hidden, settings.latent)
+        network = Autoencoder(training, cast(Source, source), settings.hidden, settings.latent)
         gradients = ClippedGradients(network, settings.clip)
         optimiser = training.adam(network.parameters(), settings.learning_rate)
 

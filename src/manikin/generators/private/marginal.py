@@ -36,7 +36,7 @@ class Mst(PrivateGenerator, frozen=True, kw_only=True, tag="mst"):
     ) -> FittedMarginal:
         search = Search(rows, accountant, random)
         if edges := len(rows.variables) - 1:
-            pairs = [(view,) for view in search.views]
+            pairs: list[Query] = [(view,) for view in search.views]
             search.round(pairs, edges, accountant.remaining / edges, math.inf)
         return FittedMarginal(conditionals=search.finish())
 

@@ -131,7 +131,7 @@ class Search:
             joined = np.isin(parts, parts[list(variables_of(query))])
             parts[joined] = parts[query[0].variable]
             touched = [not b or joined[list(variables_of(b))].any() for b in candidates.bases]
-            open_ &= ~np.outer(touched, joined[self._owners])
+            open_ &= ~np.outer(np.array(touched), joined[self._owners])
             yield query
 
     def _touching(self, bases: list[Query], variable: int) -> Flags:
