@@ -47,7 +47,9 @@ class _Sorted:
     def enough(self, start: int, stop: int) -> bool:
         if self.patients is None or stop - start < MIN_PATIENTS:
             return stop - start >= MIN_PATIENTS
-        return len(np.unique(self.patients[start:stop])) >= MIN_PATIENTS
+        # The first few rows nearly always settle it.
+        ends = min(start + 8 * MIN_PATIENTS, stop), stop
+        return any(len(set(self.patients[start:end].tolist())) >= MIN_PATIENTS for end in ends)
 
     def fifth(self) -> float:
         """The number at which a fifth patient is reached."""

@@ -125,6 +125,7 @@ class Draft:
         numbers, kind = np.full(len(self), np.nan), self._measured(codec)
         for link, base, start in zip(codec.links, bases, codec.link_starts, strict=False):
             rows = np.flatnonzero((links >= start) & (links < start + link.size))
+            rows = rows[self._good[rows]] if open_range else rows
             numbers[rows] = base[rows]
             for attempt in range(_TRIES if link.offsets and len(rows) else 0):
                 assert link.offsets
@@ -157,6 +158,11 @@ class Draft:
     def _decode(self, codec: ColumnCodec, symbols: Symbols, linked: Floats) -> Values:
         rows = np.arange(len(self))
         cells = self._draw(codec, symbols, rows, linked)
+        if codec.window:
+            # Drawing again changes neither a lost row nor a number that a link has settled.
+            fixed = np.flatnonzero(~np.isnan(linked) | ~self._good)
+            self._good[fixed] &= ~self._breaks(codec, fixed, cells.take(fixed))
+            rows = np.delete(rows, fixed)
         for _ in range(_TRIES if codec.checks else 0):
             rows = rows[self._breaks(codec, rows, cells.take(rows))]
             if not len(rows):
@@ -165,7 +171,7 @@ class Draft:
             cells.labels[rows] = fresh.labels
             if codec.alphabet.has_numbers:
                 cells.numbers[rows] = fresh.numbers
-        if codec.checks:
+        if codec.checks and len(rows):
             self._good[rows] &= ~self._breaks(codec, rows, cells.take(rows))
         return cells
 
@@ -192,7 +198,7 @@ class Draft:
 
     def _breaks(self, codec: ColumnCodec, rows: Integers, cells: Values) -> Flags:
         broken = np.zeros(len(rows), bool)
-        for check in codec.checks:
+        for check in codec.checks if len(rows) else ():
             others = set(columns_in(parse(check))) - {codec.name}
             values = {name: self._values[name].take(rows) for name in others}
             broken |= breaks(check, values | {codec.name: cells}, self._kinds)

@@ -73,7 +73,7 @@ class Learner:
         leanings = np.einsum("ij,ij->i", scores.take(taken.rows, 0), contrasts.take(taken.nodes, 0))
         intercepts, slopes = fit_lines(taken, leanings, len(decisions))
         shares = (decisions.sides * (counts + 0.01)).sum(axis=(1, 2)) / (counts + 0.01).sum()
-        relevant = regression.ranking[: self.predictors]
+        relevant = regression.ranking[: self.predictors if len(taken) else 0]
         return Baseline(
             trend=regression.trend,
             intercepts=intercepts.astype(np.float32),

@@ -1,7 +1,7 @@
 """What is known of some rows before they are drawn. Real and new rows get it from the same code."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -46,8 +46,16 @@ class Facts:
         return [name for layer in self.layers if layer.role == role for name in layer.sources]
 
     def get(self, name: str) -> Fact:
-        layer = next(layer for layer in self.layers if name in layer.sources)
-        return layer.sources[name](layer.rows)
+        for layer in reversed(self.layers):
+            if name in layer.sources:
+                return layer.sources[name](layer.rows)
+        raise KeyError(name)
+
+    def without_background(self) -> "Facts":
+        layers = (
+            replace(one, role="hidden") if one.role == "background" else one for one in self.layers
+        )
+        return Facts(self.size, tuple(layers))
 
     def numbers(self, name: str) -> Floats:
         return numbers_in(self.get(name))

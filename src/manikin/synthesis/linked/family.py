@@ -82,8 +82,8 @@ def real_rows(
 ) -> tuple[Rows, dict[str, Integers]]:
     """With them comes the parent that each hangs from: the lowest that it names, by table.
 
-    Of two equally low, it is the one whose dates are closer. A key that names no row, or another patient's,
-    counts as empty.
+    Of two equally low, it is the one whose dates are closer. A key that names no row, or
+    another patient's, counts as empty.
     """
     root = next(iter(world))
     keys = (one.frame[str(one.schema.patient)].fill_null("") for one in (table, tables[root]))

@@ -64,6 +64,8 @@ def common_levels(values: Values, patients: Integers) -> Levels:
 def _learn_hint(name: str, fact: Fact, patients: Integers) -> Hint:
     numbers = numbers_in(fact)
     others = np.isnan(numbers)
+    if not isinstance(fact, Values) and (others.all() or (numbers == numbers[0]).all()):
+        return Hint(name, (), np.empty(0), 0)
     if isinstance(fact, Values) and others.all():
         levels, edges = common_levels(fact, patients)[:_MOST_LEVELS], np.empty(0)
         others, size, usual = places_in(fact, levels) == NO_LABEL, len(levels), 0
@@ -79,20 +81,28 @@ def _most_telling(facts: Facts, targets: Iterable[Values], slots: int) -> list[s
     if len(names) <= slots:
         return names
     rows = np.arange(0, len(facts), len(facts) // _SCREENED_ROWS + 1)
-    outcomes = np.vstack([_features(values.take(rows)) for values in targets])
+    outcomes = _standardised([_features(values.take(rows)) for values in targets])
     some = facts.take(rows)
-    strengths = [np.abs(_features(some.get(name)) @ outcomes.T).max(initial=0) for name in names]
+    features = [_features(some.get(name)) for name in names]
+    correlations = np.abs(_standardised(features) @ outcomes.T).max(axis=1, initial=0)
+    strengths = np.zeros(len(names))
+    np.maximum.at(strengths, np.repeat(range(len(names)), list(map(len, features))), correlations)
     return [names[place] for place in np.sort(np.argsort(strengths, kind="stable")[-slots:])]
 
 
 def _features(fact: Fact) -> Floats:
-    """Rows of length 1 whose products are correlations: the number, and the commonest labels."""
-    numbers = np.cbrt(numbers_in(fact))
-    known = ~np.isnan(numbers)
-    rows = [np.where(known, numbers - numbers[known].mean(), 0)] if known.any() else []
-    if isinstance(fact, Values):
-        counts = np.bincount(fact.labels + 1, minlength=1)[1:]
-        rows += [fact.labels == label for label in np.argsort(-counts)[:_SCREENED_LEVELS]]
-    features = np.array(rows, np.float32).reshape(-1, len(numbers))
-    features -= features.mean(axis=1, keepdims=True)
-    return features / (np.linalg.norm(features, axis=1, keepdims=True) + 1e-6)
+    """The number, and the commonest labels."""
+    features = numbers_in(fact)[None]
+    if isinstance(fact, Values) and fact.levels:
+        commonest = np.argsort(-np.bincount(fact.labels + 1, minlength=2)[1:])[:_SCREENED_LEVELS]
+        return np.vstack([features, fact.labels == commonest[:, None]])
+    return features
+
+
+def _standardised(features: list[Floats]) -> Floats:
+    """Rows whose products are correlations. A missing number counts as the mean."""
+    rows = np.cbrt(np.vstack(features, dtype=np.float32))
+    known = ~np.isnan(rows)
+    means = np.sum(rows, axis=1, where=known, dtype=float) / np.maximum(known.sum(axis=1), 1)
+    rows = np.where(known, rows - means[:, None].astype(np.float32), 0)
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6)

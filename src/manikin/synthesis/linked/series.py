@@ -21,6 +21,7 @@ from manikin.synthesis.linked.teaching import Guide, Lesson, Teacher
 ROWS_OF_ALL_TESTS = 240_000  # that are learned from
 _FEWEST_ROWS = 8000  # of one test that are learned from, if it has them
 _CANDIDATES, _PARTNERS = 40, 4
+_MANY_TESTS, _FEW_ROWS, _FEW_STEPS = 50, 1000, 150
 _STUDIED_ROWS = 3000
 _REPEATS = 8  # of one test in a moment, that are paired with those of another
 
@@ -123,7 +124,11 @@ def fit_series(
         test, partners = tests[place], _partners(tests[place], tests[: min(place, _CANDIDATES)])
         own = {name: cells.take(test.rows) for name, cells in values.items()}
         facts = test.facts({at: tests[at] for at in partners})
-        lesson = Lesson(own, facts, patients[test.rows], np.minimum(test.ranks, 1))
+        phases = np.minimum(test.ranks, 1)
+        # A laboratory has hundreds of rare tests, whose few rows would show little more.
+        if len(tests) > _MANY_TESTS and len(test.rows) < _FEW_ROWS:
+            facts, phases = facts.without_background(), phases * (phases.sum() >= _FEW_STEPS)
+        lesson = Lesson(own, facts, patients[test.rows], phases)
         kinds = {name: _own_kind(guide.kinds[name], cells.numbers) for name, cells in own.items()}
         more = Guide(kinds, bases=[_partner_name(at) for at in partners])
         own_teacher = replace(teacher.at(f"test {place}"), most_rows=most)

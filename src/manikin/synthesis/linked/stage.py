@@ -23,6 +23,7 @@ from manikin.synthesis.linked.hints import Hint
 FIRST, LATER, SAME_MOMENT = PHASES = range(3)
 
 _ROUNDS = 5  # of drawing a row again that broke a rule
+_PATIENCE = 2
 _UNBALANCED = 10**12  # a size of sample at which no generator balances its draws
 
 
@@ -97,7 +98,8 @@ class Stage(msgspec.Struct, frozen=True):
                 own = {name: wish.take(rows) for name, wish in (wishes or {}).items()}
                 kept, values = self._attempt(fit, facts.take(rows), own, run, whole and not attempt)
                 parts.append(Drawn(rows[kept], values))
-                rows = np.delete(rows, kept)
+                # Rows that all fail again mostly have no room left at all.
+                rows = np.delete(rows, kept) if len(kept) or attempt < _PATIENCE else rows[:0]
         return joined(parts, [codec.name for codec in self.codecs])
 
     def _attempt(

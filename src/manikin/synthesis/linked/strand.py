@@ -147,7 +147,7 @@ def fit_strand(teacher: Teacher, real: RealStrand, guide: Guide) -> Strand:
     places = ranks_within(at)
     if (fullest := _fullest(places, patients)) > 1:
         values[CLOSES] = as_values(np.append(opens[1:], True) * 1.0)
-    stretch = _stretch(real.owners, len(moments))
+    stretch = _stretch(real.owners, len(moments), long=bool(real.long))
     groups = stretches(moments.owners, stretch)[at]
     phases = np.where(opens, np.minimum(ranks_within(groups), 1), SAME_MOMENT)
     lesson = Lesson(
@@ -214,10 +214,10 @@ def _skeleton(
     return Skeleton(values[long.test], moments.owners[at], at, facts.take(at).adding(values))
 
 
-def _stretch(owners: Integers, moments: int) -> int:
+def _stretch(owners: Integers, moments: int, *, long: bool) -> int:
     """Each step has a fixed cost, so a few long runs of busy moments are drawn side by side."""
     rows = len(owners)
-    if rows < _BUSY * moments or np.bincount(owners).max() < _LONG_RUN:
+    if not (long or rows >= _BUSY * moments) or np.bincount(owners).max() < _LONG_RUN:
         return _LONGEST
     return round_up(max(_FEWEST_STEPS, rows // _ROWS_A_STEP) * moments // rows + 1)
 
