@@ -6,6 +6,7 @@ import tomllib
 import zipfile
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from clinic import clinic
@@ -188,6 +189,20 @@ def test_bad_files_are_explained_on_the_spot(analyst, tmp_path):
     assert analyst.refusal().startswith("<i>bad.xlsx: ")
     analyst.give("data", tmp_path / "large.csv")
     assert "limit of 1 MB" in analyst.refusal()
+    ages = saved(patients(30).select("age"), tmp_path / "unlinked" / "ages.csv")
+    saved(patients(30).select("height"), tmp_path / "unlinked" / "heights.csv")
+    analyst.give("data", ages.parent)
+    assert "“Patient column”" in analyst.refusal()
+    expect(analyst.page.get_by_label("Patient column")).to_be_visible()
+
+    analyst.begin("Audit")
+    analyst.give("data", ages)
+    analyst.give("synthetic", tmp_path / "<i>bad.xlsx")
+    for button in ("Continue", "Continue", "Run the audit"):
+        analyst.press(button)
+    assert analyst.verdict() == "Stopped"
+    assert "not a workbook" in analyst.page.locator(".verdict p").inner_text()
+
     analyst.begin("Build a cohort")
     analyst.page.get_by_label("My own").check()
     analyst.give("profile", tmp_path / "<i>bad.xlsx")
@@ -258,13 +273,18 @@ def test_cohorts_come_from_a_built_in_profile_and_from_a_workbook(analyst, tmp_p
 
     analyst.press("Start another")
     page.get_by_label("My own").check()
-    (tmp_path / "mine.xlsx").write_bytes(analyst.download("template.xlsx"))
+    workbook = openpyxl.load_workbook(io.BytesIO(analyst.download("template.xlsx")))
+    for cell in (cell for sheet in workbook for row in sheet for cell in row):
+        if cell.value in ("My disease", "sex"):
+            cell.value = MARKUP
+    workbook.save(tmp_path / "mine.xlsx")
     analyst.give("profile", tmp_path / "mine.xlsx")
     page.locator("[name=rows]").fill("40")
     page.get_by_label("Format").select_option("parquet")
     page.get_by_label("Seed").fill("1")
     analyst.press("Build the cohort")
-    assert pl.read_parquet(io.BytesIO(analyst.release()["cohort.parquet"])).height == 40
+    expect(page.locator(".verdict")).to_contain_text(MARKUP)
+    assert len(pl.read_parquet(io.BytesIO(analyst.release()["cohort.parquet"]))[MARKUP]) == 40
 
 
 @pytest.mark.parametrize("server", ["its own"], indirect=True)

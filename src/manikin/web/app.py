@@ -1,8 +1,6 @@
 """The Flask application: its guard, its errors, and what every template knows."""
 
-import re
 from collections.abc import Callable
-from datetime import datetime
 from importlib.resources import files
 from typing import get_args
 
@@ -22,9 +20,8 @@ from manikin.web.jobs import explain
 from manikin.web.shell import typed
 from manikin.web.uploads import MEGABYTE, too_large
 from manikin.web.views import pages
+from manikin.web.wording import example_day, with_fields
 from manikin.web.workspace import Workspace
-
-_EXAMPLE_DAY = datetime(2024, 12, 31, 14, 30)
 
 
 def create_app(workspace: Workspace, guard: Guard, close: Callable[[], None]) -> Flask:
@@ -37,7 +34,7 @@ def create_app(workspace: Workspace, guard: Guard, close: Callable[[], None]) ->
     report_style = str(files("manikin.report") / "report.css")
     app.add_url_rule("/report.css", "report_style", lambda: send_file(report_style))
     app.jinja_env.undefined = StrictUndefined
-    app.jinja_env.filters.update(typed=typed, example_day=_example_day)
+    app.jinja_env.filters.update(typed=typed, example_day=example_day, with_fields=with_fields)
     app.jinja_env.globals.update(
         workspace=workspace,
         upload_limit=workspace.megabytes * MEGABYTE,
@@ -63,9 +60,4 @@ def _failure(error: Exception) -> ResponseReturnValue:
         message, status = explain(error), 400 if isinstance(error, ManikinError) else 500
     if request.method == "GET":
         return render_template("error.html", message=message), status
-    return jsonify(error=message), status
-
-
-def _example_day(spelling: str) -> str:
-    """A date format as people know it. Python lacks the flags that Polars has."""
-    return _EXAMPLE_DAY.strftime(re.sub(r"%[-:.\d]+", "%", spelling))
+    return jsonify(error=with_fields(message)), status

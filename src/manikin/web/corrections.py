@@ -55,7 +55,11 @@ def _table(schema: TableSchema, number: int, form: Form) -> TableSchema:
     written = [*form.getlist(f"rule-{number}"), *form.get(f"new-rules-{number}", "").splitlines()]
     rules = [known.get(text) or Rule(text.strip(), YOURS) for text in written if text.strip()]
     # What was found under a wrong kind is no longer evidence, and may quote an identifier.
-    kept = (r for r in rules if r.reason == YOURS or changed.isdisjoint(columns_in(parse(r.holds))))
+    kept = (
+        rule
+        for rule in rules
+        if rule.reason in ("", YOURS) or changed.isdisjoint(columns_in(parse(rule.holds)))
+    )
     patient = form.get("patient", schema.patient) or None
     return TableSchema(columns=columns, patient=patient, rules=tuple(kept))
 

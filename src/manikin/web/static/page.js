@@ -39,21 +39,13 @@ async function send(form, submitter) {
   } catch (error) {
     status.textContent = "";
     setBusy(form, false);
-    offerFlags(form, error.message);
+    if (error.message.includes("More options")) form.querySelector("details")?.setAttribute("open", "");
     complain(form, error);
   }
 }
 
 function setBusy(form, busy) {
   for (const button of form.querySelectorAll(".actions button")) button.disabled = busy;
-}
-
-// Messages are worded for the command line. A flag that one names is a field here.
-function offerFlags(form, message) {
-  for (const [, flag] of message.matchAll(/--([a-z-]+)/g)) {
-    const more = form.querySelector(`details:has([name="${flag}"], [data-field="${flag}"])`);
-    if (more) more.open = true;
-  }
 }
 
 function complain(place, error) {
