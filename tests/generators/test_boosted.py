@@ -100,3 +100,14 @@ def test_balancing_leaves_a_certain_answer_alone():
     assert (
         synthetic(real).select(((count > 1) == (pl.col("several") == "yes")).mean()).item() > 0.99
     )
+
+
+def test_answering_every_node_at_once_ends_where_the_walk_does():
+    random = np.random.default_rng(0)
+    variable = Variable(np.append(np.nan, np.arange(12.0)))
+    decisions = plan_decisions(variable, random.integers(1, 99, 13), np.zeros((13, 0)))
+    answers = random.random((500, len(decisions))) < 0.5
+    for allowed in None, as_sets(random.random((500, 13)) < 0.4):
+        walked = np.empty(500, np.uint8)
+        decisions.walk(np.arange(500), allowed, lambda rows, nodes: answers[rows, nodes], walked)
+        assert (decisions.descend(answers, allowed) == walked).all()
