@@ -14,7 +14,9 @@ def count_patients(groups: Integers, size: int, patients: Integers | None) -> In
     """
     if patients is not None and len(groups):
         span = int(patients.max()) + 1
-        groups = np.unique(groups.astype(np.int64) * span + patients) // span
+        # Sorting is several times faster than the hashing of np.unique.
+        pairs = np.sort(groups.astype(np.int64) * span + patients)
+        groups = pairs[np.diff(pairs, prepend=-1) != 0] // span
     return np.bincount(groups, minlength=size)
 
 

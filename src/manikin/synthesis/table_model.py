@@ -14,13 +14,13 @@ from manikin.generators.registry import AnyFitted
 from manikin.runtime.cluster import spread
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import report
-from manikin.runtime.randomness import derive_seed, stream
-from manikin.schema.dataset import FILLED, LONE_TABLE, TableSchema
+from manikin.runtime.randomness import stream
+from manikin.schema.dataset import LONE_TABLE, TableSchema
 from manikin.schema.kinds import AnyInventor
-from manikin.schema.kinds.base import Learned
 from manikin.schema.values import Values
 from manikin.synthesis.body import Batch, Body
 from manikin.synthesis.conditions import ConditionReader, Conditions, Where
+from manikin.synthesis.inventing import spell, with_invented
 
 CHUNK_ROWS = 2**14
 _LARGEST_DRAFT = 2**16
@@ -62,12 +62,7 @@ class TableModel(Body, frozen=True, kw_only=True, tag="table"):
             frame = pl.concat(parts, rechunk=False)
             if len(groups) > 1:
                 frame = frame[random.permutation(len(frame))]
-            return frame.with_columns(
-                inventor.invent(positions, derive_seed(seed, f"invent {name}"))
-                .set(frame[name].is_null(), None)
-                .alias(name)
-                for name, inventor in self.inventors.items()
-            )
+            return with_invented(frame, self.inventors, positions, seed)
 
         done = 0
         for frame in spread(make, range(0, rows, CHUNK_ROWS)):
@@ -95,13 +90,8 @@ class TableModel(Body, frozen=True, kw_only=True, tag="table"):
                 yield {name: cells.take(slice(taken)) for name, cells in values.items()}
 
     def _spell(self, values: dict[str, Values]) -> pl.DataFrame:
-        columns = {}
-        for name, kind in self.schema.columns.items():
-            if isinstance(kind, Learned):
-                columns[name] = kind.write(values[name])
-            else:
-                columns[name] = pl.Series([None, FILLED]).gather(values[name].has(FILLED) * 1)
-        return pl.DataFrame(columns)
+        kinds = self.schema.columns.items()
+        return pl.DataFrame({name: spell(kind, values[name]) for name, kind in kinds})
 
 
 def _too_rare(conditions: Conditions) -> ManikinError:

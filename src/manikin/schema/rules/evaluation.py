@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -146,6 +146,7 @@ class Evaluator:
         return isinstance(node, ast.Name) and not isinstance(self.kinds[node.id], Measured)
 
 
+@lru_cache(maxsize=4096)
 def read_literal(text: str, kind: Kind) -> float:
     """A number or date, spelled as in the column or as ISO 8601. NaN for any other text."""
     if not isinstance(kind, Measured) or text in kind.marks:

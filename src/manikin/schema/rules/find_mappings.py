@@ -102,7 +102,8 @@ def _determines(evidence: Evidence, source: str, result: str, both: Flags, neede
     # Numbers that few patients share are not kept, so they cannot stand in a look-up.
     for name, cells in (source, keys), (result, results):
         rare = np.bincount(cells)[cells] < MIN_PATIENTS
-        if name in evidence.measured and rare.sum() >= MIN_PATIENTS:
+        # A label's rare number is lost with the label, and no other is touched.
+        if {source, name} <= evidence.measured.keys() and rare.sum() >= MIN_PATIENTS:
             return False
     wrong = commonest_by(keys, results)[keys] != results
     repeats = len(keys) - np.count_nonzero(sizes)

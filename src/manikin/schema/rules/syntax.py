@@ -116,6 +116,7 @@ def function_of(node: ast.AST) -> str | None:
     return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
 
 
+@lru_cache(maxsize=4096)
 def columns_in(node: ast.AST) -> list[str]:
     return list(dict.fromkeys(_names(node)))
 
