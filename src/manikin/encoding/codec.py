@@ -47,7 +47,7 @@ class ColumnCodec(msgspec.Struct, frozen=True, dict=True):
         return [Variable(np.concatenate([[np.nan], *offsets])), value]
 
     def open_range(self, values: Mapping[str, Values], rows: int) -> Range | None:
-        return self.window and self.window.range(values, self.alphabet, rows)
+        return self.window.range(values, self.alphabet, rows) if self.window else None
 
     def allowed_values(
         self, symbols: Mapping[str, Integers], rows: int, open_range: Range | None = None

@@ -58,9 +58,9 @@ def learn_given_encoding(
     kinds, given = table.schema.columns, list(setting.given)
     rules = {rule.holds: dependence(rule.holds) for rule in table.schema.rules}
     orders = {
-        rule: order
+        rule: pair
         for rule in rules
-        if (order := plain_order(rule)) and all(isinstance(kinds[n], Measured) for n in order[:2])
+        if (pair := plain_order(rule)) and all(isinstance(kinds[n], Measured) for n in pair[:2])
     }
     # Orders and formulas go by the numbers themselves, and other rules by symbols.
     by_symbol = {

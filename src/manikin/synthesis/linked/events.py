@@ -152,8 +152,8 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
             columns[name] = _gather(frames[table][column], above.get(table, positions * 0 + NO_ROW))
         if self.echoes and (long := self.digest.long):
             echoing = columns[long.test].is_in(self.echoes).fill_null(False)
-            key, value = columns[str(self.schema.patient)], long.values[0]
-            columns[value] = key.zip_with(echoing, columns[value])
+            patient, value = columns[str(self.schema.patient)], long.values[0]
+            columns[value] = patient.zip_with(echoing, columns[value])
         return pl.DataFrame({name: columns[name] for name in self.schema.columns})
 
     def _spell(self, rows: Rows, names: Sequence[str]) -> pl.DataFrame:

@@ -64,6 +64,7 @@ def common_levels(values: Values, patients: Integers) -> Levels:
 def _learn_hint(name: str, fact: Fact, patients: Integers) -> Hint:
     numbers = numbers_in(fact)
     others = np.isnan(numbers)
+    edges: Floats
     if not isinstance(fact, Values) and (others.all() or (numbers == numbers[0]).all()):
         return Hint(name, (), np.empty(0), 0)
     if isinstance(fact, Values) and others.all():

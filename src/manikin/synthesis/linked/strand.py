@@ -55,7 +55,7 @@ class Strand(msgspec.Struct, frozen=True, kw_only=True):
 
     def draw(self, owners: Facts, barred: Integers, run: Run) -> StrandRows:
         """`barred` are the parents that can have no rows."""
-        clock = self.timing and self.timing.clock
+        clock = self.timing.clock if self.timing else None
         owners, counts = _with_span(owners, clock), np.zeros(len(owners), int)
         rows, drawn = self.count.draw(owners, run)
         counts[rows] = np.nan_to_num(drawn[_COUNT].numbers)
@@ -154,12 +154,12 @@ def fit_strand(teacher: Teacher, real: RealStrand, guide: Guide) -> Strand:
         values, facts.take(at).adding({PLACE_IN_MOMENT: places * 1.0}), patients, phases
     )
     more = Guide({CLOSES: Number(decimals=0)}, _ends_before_next(lesson, guide))
-    test = real.long and real.long.test
+    test = real.long.test if real.long else None
     return Strand(
         owner=real.owner,
         count=count,
         constants=constants,
-        timing=clock and fit_timing(teacher, clock, moments, parents, guide),
+        timing=fit_timing(teacher, clock, moments, parents, guide) if clock else None,
         rows=fit_chain(teacher, lesson, guide.extended(more), groups, test) if values else None,
         fullest=fullest,
         stretch=stretch,
@@ -205,7 +205,7 @@ def _with_span(owners: Facts, clock: Clock | None) -> Facts:
 
 def _moment_facts(owners: Facts, moments: Moments, clock: Clock | None) -> Facts:
     ends: Floats = clock.ends(owners) if clock else np.empty(0)
-    return owners.take(moments.owners) | moments.facts(clock and clock.column, ends)
+    return owners.take(moments.owners) | moments.facts(clock.column if clock else None, ends)
 
 
 def _skeleton(

@@ -71,10 +71,10 @@ def learn_digest(
 ) -> Digest:
     numeric = [name for name in names if not np.isnan(rows.values[name].numbers).all()]
     vocabularies = {
-        name: levels
+        name: common
         for name in names
         if name not in numeric
-        and len(levels := common_levels(rows.values[name], rows.patients)) > 1
+        and len(common := common_levels(rows.values[name], rows.patients)) > 1
     }
     room = min(_MOST_LEVELS, len(np.unique(rows.patients)) // _PATIENTS_A_LEVEL + 8)
     total = sum(map(len, vocabularies.values()))
@@ -129,7 +129,7 @@ def with_rows_so_far(facts: Facts, owners: Sequence[Integers]) -> Facts:
 
 def _holds(name: str, above: Mapping[str, Integers], theirs: Rows) -> bool:
     both = name in above and name in theirs.above
-    return both and 2 * np.count_nonzero(theirs.above[name] == NO_ROW) <= len(theirs)
+    return both and bool(2 * (theirs.above[name] == NO_ROW).sum() <= len(theirs))
 
 
 def _padded(figure: Callable[[], Floats]) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from manikin.encoding.encoder import encode
 from manikin.encoding.given import Setting
 from manikin.encoding.learning import learn_given_encoding
 from manikin.encoding.variables import EncodedRows
-from manikin.generators.registry import AnyGenerator
+from manikin.generators.registry import AnyFitted, AnyGenerator
 from manikin.runtime.arrays import Integers
 from manikin.runtime.randomness import derive_seed, stream
 from manikin.schema.dataset import TableSchema
@@ -127,7 +128,7 @@ class Teacher:
             context=len(hints),
         )
         seed = derive_seed(self.seed, "phase", phases[0])
-        return Fit(phases, hints, self.generator.fit(with_context, seed))
+        return Fit(phases, hints, cast(AnyFitted, self.generator.fit(with_context, seed)))
 
 
 def _group_phases(lesson: Lesson) -> list[list[int]]:

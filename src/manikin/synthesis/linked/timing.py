@@ -62,7 +62,8 @@ class Timing(msgspec.Struct, frozen=True):
     def draw(self, owners: Facts, counts: Integers, run: Run) -> Moments:
         """A sequence ends early where no time is left for it."""
         earlier = np.full((4, len(owners)), np.nan)
-        active, found = np.flatnonzero(counts), [(np.empty(0, int), np.empty(0))]
+        active = np.flatnonzero(counts)
+        found: list[tuple[Integers, Floats]] = [(active[:0], np.empty(0))]
         for position in range(counts.max(initial=0) if self.later else 1):
             if not len(active := active[counts[active] > position]):
                 break
