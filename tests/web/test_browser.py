@@ -243,6 +243,7 @@ def test_a_folder_is_de_identified_and_its_key_repeats_the_pseudonyms(analyst, t
     (tmp_path / "export" / "broken.xlsx").write_bytes(b"PK\x03\x04 H884200")
     analyst.begin("De-identify")
     analyst.give("data", table.parent)
+    analyst.page.locator("[value=tag]").check()
     analyst.press("De-identify")
     assert analyst.verdict() == "1 withheld"
     assert MARKUP in analyst.read_report()
@@ -256,6 +257,7 @@ def test_a_folder_is_de_identified_and_its_key_repeats_the_pseudonyms(analyst, t
     (tmp_path / "export" / "key.txt").write_bytes(key)
     analyst.press("Start another")
     analyst.give("data", table.parent)
+    analyst.page.locator("[value=tag]").check()
     analyst.give("key", tmp_path / "export" / "key.txt")
     analyst.press("De-identify")
     assert analyst.verdict() == "Cleaned"
