@@ -84,8 +84,16 @@ def test_ties_and_exclusions_need_enough_patients():
     matrix = sparse.csr_array(cells)
     tied = {(f, c) for f, c in strong_ties(matrix, matrix).T.tolist() if f < c}
     assert tied == {(1, 2)}
-    barred = {f: np.flatnonzero(codes).tolist() for f, codes in exclusions(matrix, matrix).items()}
-    assert barred == {0: [1], 1: [0]}
+    alone = exclusions(matrix, matrix, in_runs=False)
+    assert {f: np.flatnonzero(codes).tolist() for f, codes in alone.items()} == {0: [1], 1: [0]}
+
+
+def test_a_rare_code_is_barred_with_its_neighbours_but_not_on_its_own():
+    cells = np.zeros((4000, 5), np.float32)
+    cells[:100, 0], cells[:6, 1], cells[:, 2], cells[:6, 3], cells[:, 4] = 1, 1, 1, 1, 1
+    men = sparse.csr_array(np.arange(4000)[:, None] >= 2000, dtype=np.float32)
+    barred = exclusions(men, sparse.csr_array(cells), in_runs=True)
+    assert np.flatnonzero(barred[0]).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("ordered", [False, True])

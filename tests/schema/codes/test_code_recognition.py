@@ -64,6 +64,13 @@ def test_a_list_in_any_order_with_repeats_is_the_same_list():
     assert_frame_equal(round_trip(frame), frame.cast(pl.String), check_row_order=False)
 
 
+def test_sequence_numbers_may_be_floats_with_a_gap_and_start_at_zero():
+    frame = coded.long(ROWS).with_columns((pl.col("seq_num") - 1.0).cast(pl.String))
+    frame[0, "seq_num"] = None
+    kind = sets_in(frame)["icd_code"]
+    assert (kind.sequence, kind.first) == ("seq_num", 0)
+
+
 def test_a_mark_for_no_code_is_no_code():
     frame = coded.numbered(ROWS).fill_null("?")
     assert sets_in(frame)["dx"].absent == "?"

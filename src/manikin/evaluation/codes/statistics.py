@@ -44,7 +44,9 @@ def squared_mmd(first: "csr_array", second: "csr_array", width: float) -> float:
     """The unbiased estimate, with the Gaussian kernel exp(-squared distance / width)."""
 
     def likeness(rows: "csr_array", others: "csr_array") -> float:
-        distances = rows.sum(axis=1)[:, None] + others.sum(axis=1) - 2 * (rows @ others.T).toarray()
+        distances = (
+            rows.sum(axis=1)[:, None] + others.sum(axis=1) - 2 * rows @ others.T.toarray("C")
+        )
         return float(np.exp(distances / np.float32(-width)).sum(dtype=float))
 
     n, m = first.shape[0], second.shape[0]

@@ -13,7 +13,7 @@ from manikin.generators.codes.chain import Chain, Sheet, fit_chain
 from manikin.generators.codes.network import DIRECT
 from manikin.generators.codes.pairs import exclusions, strong_ties
 from manikin.privacy.small_counts import blur_counts
-from manikin.runtime.arrays import Integers
+from manikin.runtime.arrays import Flags, Integers
 from manikin.runtime.parallel import one_blas_thread
 from manikin.runtime.randomness import stream
 from manikin.schema.codes.lists import Lists
@@ -58,15 +58,22 @@ class CodeChain(Generator, frozen=True, kw_only=True, tag="code-chain"):
         ranked = np.argsort(-blur_counts(lists.holders, random), kind="stable")
         # The rarer codes keep their order, so that a block of them is a chapter or so.
         order = np.concatenate([ranked[:DIRECT], np.sort(ranked[DIRECT:])])
+        barred = exclusions(context, lists.matrix, in_runs=True)
+        barred = {feature: codes[order] for feature, codes in barred.items()}
         lists = replace(lists, codes=np.argsort(order)[lists.codes])
         lists, levels = lists if ordered else lists.sorted(), np.unique(lists.counts)
         with one_blas_thread():
-            codes = self._fit_codes(lists, context, ordered, random)
+            codes = self._fit_codes(lists, context, barred, ordered, random)
             counts = self._fit_counts(lists, context, levels, random) if len(levels) > 1 else None
         return FittedCodeChain(order, codes, levels, counts)
 
     def _fit_codes(
-        self, lists: Lists, context: "csr_array", ordered: bool, random: np.random.Generator
+        self,
+        lists: Lists,
+        context: "csr_array",
+        barred: dict[int, Flags],
+        ordered: bool,
+        random: np.random.Generator,
     ) -> Chain:
         from scipy.sparse import hstack
 
@@ -74,11 +81,12 @@ class CodeChain(Generator, frozen=True, kw_only=True, tag="code-chain"):
         features, codes = tied = strong_ties(known, lists.matrix)
         is_rare = known.sum(axis=0)[features] < _COMMON_CONTEXT * lists.patients
         can_follow = codes != features - width if ordered else codes > features - width
+        apart = exclusions(lists.matrix, lists.matrix, in_runs=False)
         return fit_chain(
             Sheet(lists, context, lists.owners),
             "distinct" if ordered else "rising",
             tied[:, np.where(features < width, is_rare, can_follow)],
-            exclusions(known, lists.matrix),
+            barred | {width + code: others for code, others in apart.items()},
             self.width,
             self._passes(lists),
             random,

@@ -28,13 +28,21 @@ def strong_ties(features: "csr_array", codes: "csr_array") -> Integers:
     return np.array([both.row[strong], both.col[strong]], np.int64)[:, ranks < _MOST_TIES]
 
 
-def exclusions(features: "csr_array", codes: "csr_array") -> dict[int, Flags]:
-    """For each feature that has any, the codes that never come with it, as a man's never do."""
+def exclusions(features: "csr_array", codes: "csr_array", *, in_runs: bool) -> dict[int, Flags]:
+    """For each feature that has any, the codes that never come with it, and not by chance.
+
+    With `in_runs`, neighbours are judged together: men lack a whole chapter, rare codes and all.
+    """
     holders, shares = features.sum(axis=0), codes.sum(axis=0) / codes.shape[0]
-    able, by_feature = np.flatnonzero(holders * shares.max() >= _NEVER_DESPITE), features.T.tocsr()
+    most = shares.sum() if in_runs else shares.max()
+    able, by_feature = np.flatnonzero(holders * most >= _NEVER_DESPITE), features.T.tocsr()
     found: dict[int, Flags] = {}
     for some in np.array_split(able, len(able) // _FEATURES_AT_ONCE + 1):
         never = (by_feature[some] @ codes).toarray() == 0
-        never &= holders[some, None] * shares >= _NEVER_DESPITE
+        chance = holders[some, None] * shares * never
+        if in_runs:
+            runs = np.cumsum(~never, axis=1) + np.arange(len(some))[:, None] * (len(shares) + 1)
+            chance = np.bincount(runs.ravel(), chance.ravel())[runs]
+        never &= chance >= _NEVER_DESPITE
         found |= {int(f): row for f, row in zip(some, never, strict=True) if row.any()}
     return found

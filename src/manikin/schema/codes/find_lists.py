@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
+from manikin.schema.codes.sparse import read_counts
 from manikin.schema.dataset import Table
 from manikin.schema.hints import Hint
 from manikin.schema.kinds import Category, Code, Number
@@ -91,7 +92,7 @@ def find_long(table: Table, apart: Collection[str]) -> CodeSet | None:
         role = _role(frame[name], frame[table.schema.patient])
         if role is None or roles.setdefault(role, name) != name:
             return None
-    starts_at_zero = "sequence" in roles and (frame[roles["sequence"]] == "0").any()
+    starts_at_zero = "sequence" in roles and (read_counts(frame[roles["sequence"]]) == 0).any()
     return CodeSet(
         reason="a row for each patient and code",
         shape="long",
@@ -118,11 +119,13 @@ def _is_code(table: Table, name: str) -> bool:
 
 
 def _role(cells: pl.Series, patients: pl.Series) -> str | None:
-    numbers, header = cells.cast(pl.UInt32, strict=False), Header.of(cells.name)
-    if numbers.has_nulls():
+    numbers, header = pl.Series(read_counts(cells), nan_to_null=True), Header.of(cells.name)
+    if numbers.null_count() > _MOST_GAPS * len(cells) or (numbers != numbers.abs().floor()).any():
         return None
     each = pl.col("number")
-    by_patient = pl.DataFrame({"number": numbers, "patient": patients}).group_by("patient")
+    by_patient = (
+        pl.DataFrame({"number": numbers, "patient": patients}).drop_nulls().group_by("patient")
+    )
     in_turn = (each.min() <= 1) & (each.n_unique() == pl.len())
     in_turn &= each.max() - each.min() == pl.len() - 1
     if header.has(_SEQUENCE) and by_patient.agg(in_turn)["number"].to_numpy().mean() >= 0.9:
