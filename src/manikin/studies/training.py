@@ -37,8 +37,8 @@ def lasting_seed(seed: int | None, dataset: Dataset, generator: Generator) -> It
 
 def collapse_notes(model: Model) -> list[str]:
     return [
-        f"Training collapsed: {record.collapse}. Set more steps or a lower learning_rate, or choose "
-        "another method."
+        f"Training collapsed: {record.collapse}. Set more steps or a lower learning_rate, or "
+        "choose another method."
         for record in _records(model)
         if record.collapse
     ]
