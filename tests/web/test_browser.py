@@ -3,19 +3,17 @@
 import io
 import shlex
 import tomllib
-import zipfile
 
 import numpy as np
 import openpyxl
 import polars as pl
 import pytest
 from clinic import clinic
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from manikin.cli.main import main
 
 MARKUP = "<img src=x onerror=alert(1)>\"'</select>"
-PATIENCE = 300_000
 ENDLESS = "10000000"  # rows, so that a run is still going when it is stopped
 
 
@@ -28,82 +26,6 @@ def saved(frame, path):
     path.parent.mkdir(exist_ok=True)
     frame.write_csv(path)
     return path
-
-
-@pytest.fixture(scope="module")
-def server(start_server, tmp_path_factory):
-    return start_server(tmp_path_factory.mktemp("server"), "--max-upload", "1")
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-class Analyst:
-    def __init__(self, page):
-        self.page = page
-
-    def begin(self, task):
-        with self.page.expect_navigation():
-            self.page.locator("nav").get_by_text(task).press("Enter")
-
-    def give(self, field, path):
-        zone = self.page.locator(f"[data-field={field}]")
-        zone.locator("input").nth(int(path.is_dir())).set_input_files(path)
-        expect(zone.locator("output")).to_contain_text(path.name)
-
-    def press(self, button):
-        """By keyboard, and on to the next screen."""
-        with self.page.expect_navigation():
-            self.page.locator(".actions").get_by_text(button, exact=True).press("Enter")
-
-    def refusal(self):
-        self.page.locator("button.main").press("Enter")
-        expect(self.page.get_by_role("alert")).to_be_focused()
-        return self.page.get_by_role("alert").inner_text()
-
-    def verdict(self):
-        return self.page.locator(".verdict strong").inner_text()
-
-    def download(self, link):
-        with self.page.expect_download() as download:
-            self.page.get_by_role("link", name=link).press("Enter")
-        return download.value.path().read_bytes()
-
-    def release(self):
-        packed = zipfile.ZipFile(io.BytesIO(self.download("Download the release")))
-        return {name: packed.read(name) for name in packed.namelist() if name[-1] != "/"}
-
-    def can_get(self, name):
-        return self.page.request.get(f"{self.page.url}/files/{name}").ok
-
-    def read_report(self):
-        with self.page.context.expect_page() as opened:
-            self.page.get_by_role("link", name="Read the report").press("Enter")
-        with opened.value as report:
-            report.wait_for_load_state()
-            return report.locator("body").text_content()
-
-
-@pytest.fixture
-def analyst(browser, server):
-    """No visit may raise an error, break the content policy, or ask for another address."""
-    link, faults, context = server.link(), [], browser.new_context()
-    home = link.partition("?")[0]
-    context.set_default_timeout(PATIENCE)
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("dialog", lambda dialog: faults.append(dialog.dismiss() or dialog.message))
-    context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda asked: asked.url.startswith(home) or faults.append(asked.url))
-    page = context.new_page()
-    page.goto(link)
-    assert page.url == home
-    yield Analyst(page)
-    context.close()
-    assert not faults
 
 
 def test_synthesis_keeps_corrections_and_its_command_repeats_it(analyst, tmp_path, monkeypatch):
