@@ -2,7 +2,7 @@
 
 import datetime
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,17 +29,28 @@ _FORMATS = {
 def write_workbook(
     chunks: Iterable[pl.DataFrame], path: Path, storage: Storage, schema: TableSchema
 ) -> None:
+    write_sheets({"synthetic": (chunks, storage, schema)}, path)
+
+
+def write_sheets(
+    sheets: Mapping[str, tuple[Iterable[pl.DataFrame], Storage, TableSchema]], path: Path
+) -> None:
     with tempfile.TemporaryDirectory(prefix=".manikin-", dir=path.parent) as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
             book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-            _fill(book, chunks, storage, casters(storage, schema, "xlsx"))
+            for title, (chunks, storage, schema) in sheets.items():
+                _fill(book, title, chunks, storage, casters(storage, schema, "xlsx"))
 
 
 def _fill(
-    book: Any, chunks: Iterable[pl.DataFrame], storage: Storage, by_name: dict[str, Caster]
+    book: Any,
+    title: str,
+    chunks: Iterable[pl.DataFrame],
+    storage: Storage,
+    by_name: dict[str, Caster],
 ) -> None:
-    sheet = book.add_worksheet("synthetic")
+    sheet = book.add_worksheet(title)
     formats = {kind: book.add_format({"num_format": text}) for kind, text in _FORMATS.items()}
     writers = {str: sheet.write_string, bool: sheet.write_boolean}
     writers |= dict.fromkeys((int, float), sheet.write_number)

@@ -86,18 +86,27 @@ def _place(names: list[str], sheet: str) -> int:
     raise unknown("sheet", sheet, names)
 
 
+def cell_sheets(book: fastexcel.ExcelReader) -> Iterator[tuple[int, fastexcel.ExcelSheet]]:
+    """Each with its place, counted from 0."""
+    for place in range(len(book.sheet_names)):
+        try:
+            yield place, book.load_sheet(place, header_row=None, dtypes="string")
+        except fastexcel.CalamineError:  # a sheet that holds only a chart
+            continue
+
+
 def _likely_sheets(book: fastexcel.ExcelReader) -> list[int]:
     """The sheets on show, in order, without those that are mere notes beside a far longer one."""
     if len(book.sheet_names) == 1:
         return [0]
-    heights = {}
-    for place, name in enumerate(book.sheet_names):
-        try:
-            sheet = book.load_sheet(place, header_row=None, dtypes="string")
-        except fastexcel.CalamineError:  # a sheet that holds only a chart
-            continue
-        shown = sheet.visible == "visible" and sheet.height > 1
-        heights[place] = (shown, not _ABOUT_THE_DATA.search(name), sheet.height)
+    heights = {
+        place: (
+            sheet.visible == "visible" and sheet.height > 1,
+            not _ABOUT_THE_DATA.search(sheet.name),
+            sheet.height,
+        )
+        for place, sheet in cell_sheets(book)
+    }
     *best, tallest = max(heights.values(), default=(False, False, 0))
     likely = [
         p for p, (*rank, height) in heights.items() if rank == best and height >= tallest / 10
