@@ -178,7 +178,7 @@ if __name__ == "__main__":
     parser.add_argument("job", choices=jobs)
     parser.add_argument("folder", type=Path)
     parser.add_argument("more", type=Path, nargs="*")
-    parser.add_argument("--images", type=int, default=36)
+    parser.add_argument("--images", type=int, default=54)
     parser.add_argument("--seed", type=int, default=1)
     chosen = parser.parse_args()
     jobs[chosen.job](chosen)

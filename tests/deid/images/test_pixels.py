@@ -218,3 +218,10 @@ def test_reading_needs_no_display_and_leaves_no_trace(tmp_path):
     done = subprocess.run([sys.executable, "-c", script], env=bare, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("[]\n", "")
     assert not list(tmp_path.iterdir())  # ONNX Runtime's telemetry would leave a device's number
+
+
+def test_a_measurement_stays_when_its_unknown_label_goes():
+    label, whole = ink("Brennan"), ink("Brennan  1.06 cm")
+    inside = covered(clean(as_bytes(grey(tissue() + 0.5 * whole))))
+    assert inside[label > 0.1].all()
+    assert inside[whole - label > 0.1].mean() < 0.15

@@ -29,6 +29,7 @@ def train(
 ) -> list[tuple[Arm, MaskGenerator]]:
     random = stream(seed, "testing")
     patches = [testing.patches.draw(random) for _ in range(min(steps + 4, _TEST_PATCHES))]
+    few_patches = patches[: min(steps // 20 + 1, _CURVE_PATCHES)]
     few_tokens = Tokens._make(part[:_CURVE_TOKENS] for part in testing.tokens)
     with begin(seed) as run:
         trainers = {arm: Trainer(run, start.weights, JUDGES[arm]) for arm in arms}
@@ -41,7 +42,7 @@ def train(
             overlaps = {}
             for arm in arms:
                 generator = trainers[arm].generator()
-                overlaps[f"{arm}/image overlap"] = score_images(generator, patches[:_CURVE_PATCHES])
+                overlaps[f"{arm}/image overlap"] = score_images(generator, few_patches)
                 overlaps[f"{arm}/text overlap"] = score_notes(generator, few_tokens)
             return {name: torch.tensor(scores.overlap or 0) for name, scores in overlaps.items()}
 
