@@ -110,7 +110,10 @@ def test_rare_classes_are_asked_for_more_often_than_they_occur():
         ("medgan", {"latent": 32}),
         ("medwgan", {"latent": 32}),
         ("corgan", {"latent": 32, "critic_steps": 2}),
-        ("conditional-gan", {"hidden": 32, "latent": 8, "loss": "log", "learning_rate": 0.004}),
+        (
+            "conditional-gan",
+            {"hidden": 32, "latent": 8, "loss": "log", "learning_rate": 0.002, "steps": 300},
+        ),
         ("transformer", {"heads": 1}),
     ],
 )
