@@ -14,7 +14,6 @@ from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import listening
 
 BRIEF = {"steps": 8, "batch": 32}
-pytestmark = pytest.mark.filterwarnings("ignore:Training collapsed")
 
 
 def patients(rows=300, smokers=0.2, first=1):

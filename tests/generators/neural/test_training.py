@@ -141,7 +141,6 @@ def test_each_kind_of_collapse_is_named_and_a_faithful_sample_is_not():
     assert "correlations" in find_collapse(real, random.permuted(alike, axis=0))
 
 
-@pytest.mark.filterwarnings("ignore:Training collapsed")
 def test_a_saved_model_samples_without_pytorch(tmp_path):
     for method in "corgan", "transformer":
         manikin.fit(clinic(100), method=method, options=BRIEF, seed=1).save(tmp_path / method)
