@@ -6,13 +6,11 @@ from pathlib import PurePath
 
 from manikin.deid.patients import TELLING_LENGTH, Patients, numbers_in
 from manikin.deid.text.dates import MONTH
-from manikin.deid.text.lexicon import Listed, load_lexicon
-from manikin.deid.text.rules import ruled_spans
+from manikin.deid.text.lexicon import NAMED, load_lexicon
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\dA-Z_]*|\d+")
 _PERSON = re.compile(r"(?i)(?:patient|pat|pt|p|subject|sub|case|id|mrn)?[\W_]*(\d+)(?:[\W_].*)?")
 _TABLE = re.compile(r"(chart|lab|input|output|note|microbiology|drg|icu)(events|items|codes|stays)")
-_NAMED = Listed.FEMALE | Listed.MALE | Listed.SURNAME | Listed.TOWN
 # Usual in file names, though the lexicon takes them for names or does not know them.
 _USUAL = """ct mr mri us xr cr dx pet ecg ekg echo dicom img im phi head chest lab labs letters
 note notes text table data scan scans card test train visit visits person sample full free main raw
@@ -24,7 +22,7 @@ def is_harmless(word: str, patients: Patients) -> bool:
     word, lexicon = word.lower(), load_lexicon()
     if word in patients.name_words or re.fullmatch(MONTH, word):
         return False
-    plain = len(word) > 2 and lexicon.is_ordinary(word) and not lexicon.has(word, _NAMED)
+    plain = len(word) > 2 and lexicon.is_ordinary(word) and not lexicon.has(word, NAMED)
     return plain or word in _USUAL.split() or bool(_TABLE.fullmatch(word))
 
 
@@ -55,17 +53,3 @@ def released_name(name: str, patients: Patients) -> str:
 
 def released_path(folder: PurePath, stem: str, patients: Patients) -> PurePath:
     return PurePath(*(released_name(part, patients) for part in (*folder.parts, stem)))
-
-
-def released_heading(heading: str, patients: Patients) -> str:
-    """A column's name or a JSON key may be a value: a date, a number, or somebody's full name."""
-    lexicon, words = load_lexicon(), heading.replace(",", " ").split()
-    named = len(words) in (2, 3) and all(
-        word.istitle() and lexicon.has(word, _NAMED) and not lexicon.is_ordinary(word)
-        for word in words
-    )
-    # A code in a heading, such as dx_250001, is no record number.
-    ruled = (
-        s for s in ruled_spans(heading) if s.sort != "number" or s.end - s.start == len(heading)
-    )
-    return patients.key.pseudonym(heading) if named or any(ruled) else heading

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from manikin.deid.headings import names_in
 from manikin.deid.images.formats import image_suffix
 from manikin.deid.pictures import CleanedImage
 from manikin.deid.tables.records import Records
@@ -23,23 +24,34 @@ _PROSE = (".txt", ".text", ".md")
 _RECORDS = (".json", ".jsonl", ".ndjson")
 _IMAGES = (".dcm", ".dicom", ".png", ".jpg", ".jpeg")
 _LITTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
+_UNTITLED = re.compile(r"(sheet|tabelle|feuil|hoja|blad) ?\d*", re.IGNORECASE)
+_OTHER_SHEETS = re.compile(r" Or choose another with --sheet\.$")
 _HEADING = re.compile(r'"?[^\W\d][^\s:]*(?: [^\s:]+){0,3}(?<![.?!])')
+
+
+class Tab(NamedTuple):
+    """A sheet of a workbook."""
+
+    number: int  # from 1
+    title: str
 
 
 @dataclass(eq=False)
 class Item:
-    """One file on its way through. What was not read is None."""
+    """One file, or sheet of a workbook, on its way through. What was not read is None."""
 
     path: Path | None  # None for a data frame
     relative: PurePath
     form: Form = "other"
     suffix: str = ""  # of what is released
+    tab: Tab | None = None
     source: Source | None = None
     records: Records | None = None
     text: Text | None = None
     sheets: dict[str, Sheet] = field(default_factory=dict)  # the main one is called ""
     patient: str = ""
     name: PurePath = field(default_factory=PurePath)  # in the release
+    title: str = ""  # of its sheet, in the release
     refusal: str = ""  # why it is withheld
     notes: list[str] = field(default_factory=list)
     image: CleanedImage | None = None  # without its data, once that is written
@@ -51,6 +63,21 @@ class Item:
         ending = ending_of(Path(name)) + GZIP * is_gzipped(Path(name))
         known = (*ENDINGS, *_PROSE, *_RECORDS, *_IMAGES)
         return name[: -len(ending)] if ending_of(Path(name)) in known else name
+
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        """The closest first. A title such as Sheet1 says nothing."""
+        is_titled = self.tab is not None and not _UNTITLED.fullmatch(self.tab.title)
+        return (self.tab.title, self.stem) if self.tab and is_titled else (self.stem,)
+
+    @property
+    def origin(self) -> str:
+        return self.relative.as_posix() + (f", sheet {self.tab.number}" if self.tab else "")
+
+    @property
+    def shown(self) -> str:
+        """How the report calls it."""
+        return self.name.as_posix() + (f", sheet {self.title}" if self.title else "")
 
     def content(self) -> bytes:
         assert self.path is not None
@@ -139,6 +166,7 @@ def _is_table(text: str) -> bool:
             len(headings) > 1 + (separator == ",")
             and even
             and all(map(_HEADING.fullmatch, headings))
+            and not any(any(names_in(heading)) for heading in headings)  # a form: Name|Ann Roe
         ):
             return True
     return False
@@ -149,9 +177,11 @@ def _read_table(
 ) -> None:
     assert item.path is not None
     try:
+        sheet = item.tab.title if item.tab else sheet
         item.source = read_table(item.path, sheet=sheet, dictionary=dictionary, encoding=encoding)
     except ManikinError as error:  # the file's name may be somebody's
-        raise ManikinError(str(error).removeprefix(f"{item.path.name}: ")) from None
+        cause = str(error).removeprefix(f"{item.path.name}: ")
+        raise ManikinError(_OTHER_SHEETS.sub("", cause) if item.tab else cause) from None
     item.suffix = item.source.storage.suffix
     item.notes += (
         re.sub(r"dictionary .*", "dictionary beside it.", note) for note in item.source.notes

@@ -1,6 +1,6 @@
 """Cleans each item, and writes it under its new name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -39,7 +39,8 @@ class Releaser:
         patients = self.tables.patients
         notes = [(item, item.text, item.text.data.decode()) for item in items if item.text]
         identities = [
-            patients.identity(i.patient, patients.mentioned(text)) for i, _, text in notes
+            patients.reading(text, patients.identity(item.patient, patients.mentioned(text)))
+            for item, _, text in notes
         ]
         cleaned = self.tables.rewriter.clean([text for *_, text in notes], identities)
         for (item, read, _), text in zip(notes, cleaned, strict=True):
@@ -107,8 +108,17 @@ class Releaser:
         named = stray_spans(dict.fromkeys(texts, 1), self.tables.rewriter.finder, coded=False)
         return structs.replace(stored, value_labels={}) if any(named.values()) else stored
 
-    def table(self, item: Item, cleaned: pl.DataFrame, release: Path) -> None:
-        write_table([cleaned], place(release, item), *self.form_of(item, cleaned))
+    def file(self, tables: Mapping[Item, pl.DataFrame], release: Path) -> None:
+        """Of one table, or of the sheets of one workbook."""
+        parts = {item.title: ([rows], *self.form_of(item, rows)) for item, rows in tables.items()}
+        first = next(iter(tables))
+        if first.suffix == ".xlsx":
+            from manikin.files.workbook_writing import write_sheets
+
+            write_sheets({t or "Sheet1": part for t, part in parts.items()}, place(release, first))
+        else:
+            chunks, storage, schema = parts[first.title]
+            write_table(chunks, place(release, first), storage, schema)
 
 
 def _clean_image(

@@ -1,13 +1,13 @@
 """Works out whose every row, note and image is, and learns what identifies each patient."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache, partial
 from pathlib import PurePath
 
 import polars as pl
 
-from manikin.deid.file_names import is_telling, patients_named, released_heading
+from manikin.deid.file_names import is_telling, patients_named
+from manikin.deid.headings import released_headings
 from manikin.deid.intake import Item
 from manikin.deid.key import plain_number
 from manikin.deid.patients import Patients
@@ -18,14 +18,11 @@ from manikin.runtime.errors import ManikinError
 from manikin.runtime.extras import require
 
 
-def lay_out(item: Item, wishes: Wishes, patients: Patients) -> None:
+def lay_out(item: Item, wishes: Wishes) -> None:
     """Gives a table or records their labelled sheets."""
-    heading = cache(partial(released_heading, patients=patients))
     if item.source is not None:
-        frame = item.source.frame.rename(heading)
-        item.sheets[""] = Sheet.of(frame, item.source.hints, wishes)
+        item.sheets[""] = Sheet.of(item.source.frame, item.source.hints, wishes)
     if item.records is not None:
-        item.records.gather(heading)
         once, repeated = item.records.frames()
         item.sheets = {name: Sheet.of(frame, {}, wishes) for name, frame in repeated.items()}
         if once.width:
@@ -34,11 +31,8 @@ def lay_out(item: Item, wishes: Wishes, patients: Patients) -> None:
 
 def trace(items: Sequence[Item], wishes: Wishes, patients: Patients) -> None:
     tabled = [item for item in items if "" in item.sheets]
-    stems = [item.stem for item in tabled]
-    names = (
-        s if stems.count(s) == 1 else str(item.relative)
-        for s, item in zip(stems, tabled, strict=True)
-    )
+    stems = Counter(item.own_names[0] for item in tabled)
+    names = (i.own_names[0] if stems[i.own_names[0]] == 1 else i.origin for i in tabled)
     sheets = {name: item.sheets[""] for name, item in zip(names, tabled, strict=True)}
     trace_owners(sheets, wishes.patient, patients)
     for sheet in sheets.values():
@@ -54,6 +48,17 @@ def trace(items: Sequence[Item], wishes: Wishes, patients: Patients) -> None:
         clue = item.patient or _patient_of(item, text, by_folder, patients)
         item.patient = clue or f"file {item.relative.as_posix()}"
         _own_every_row(item, clue, patients)
+
+
+def clean_headings(item: Item, patients: Patients) -> dict[str, str]:
+    """Done once everyone is known. Gives the new name of each of a table's columns."""
+    if item.records is not None:
+        item.records.keys = released_headings(item.records.keys, patients)
+    if item.source is None:
+        return {}
+    names = released_headings(item.sheets[""].labels, patients)
+    item.sheets[""].rename(names)
+    return names
 
 
 def _header_patient(item: Item, patients: Patients) -> str | None:
@@ -81,7 +86,7 @@ def _patient_of(
     item: Item, text: str, by_folder: dict[PurePath, set[str]], patients: Patients
 ) -> str | None:
     folders = item.relative.parent.parts
-    for name in (item.stem, *reversed(folders)):
+    for name in (*item.own_names, *reversed(folders)):
         if patient := next(patients_named(name, patients), None):
             return patient
     if patient := _text_patient(text, patients):
@@ -114,7 +119,7 @@ def _own_every_row(item: Item, clue: str | None, patients: Patients) -> None:
         rows = (owners.is_null() & main.frame[name].is_not_null()).arg_true()
         found = [_text_patient(text, patients) for text in main.frame[name].gather(rows)]
         owners = owners.clone().scatter(rows, pl.Series(found, dtype=pl.String))
-    alone = f"row of {item.relative.as_posix()} " + pl.int_range(count, eager=True).cast(pl.String)
+    alone = f"row of {item.origin} " + pl.int_range(count, eager=True).cast(pl.String)
     owners = owners.fill_null(alone)
     for name, sheet in item.sheets.items():
         sheet.owners = owners.gather(item.records.rows(name)) if name and item.records else owners

@@ -5,9 +5,12 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
+
+import polars as pl
 
 from manikin.deid.file_names import released_path
 from manikin.deid.intake import Item, list_files, read_item
@@ -21,7 +24,8 @@ from manikin.deid.tables.risk import Risk, knowable_columns, measure_risk
 from manikin.deid.text.dates import order_of
 from manikin.deid.text.language import check_english
 from manikin.deid.text.rewriting import Rewriter
-from manikin.deid.tracing import lay_out, trace
+from manikin.deid.tracing import clean_headings, lay_out, trace
+from manikin.deid.workbooks import released_title, split_workbook
 from manikin.files.frames import from_frame, to_frame
 from manikin.report.card import CARD_NAME
 from manikin.report.deid import Deidentified, write_deid_card, write_deid_report
@@ -38,8 +42,9 @@ class _Job:
     plan: Plan
     patients: Patients
     items: list[Item]
-    is_folder: bool
+    is_folder: bool  # or a workbook of several sheets
     risks: dict[Item, Risk] = field(default_factory=dict)
+    keys: dict[Item, list[str]] = field(default_factory=dict)  # --keys, by their new names
     losses: list[Loss] = field(default_factory=list)
     data: Any = None  # the one table, cleaned
 
@@ -48,14 +53,15 @@ class _Job:
         return [item for item in self.items if not item.refusal]
 
     @contextmanager
-    def trying(self, item: Item) -> Iterator[None]:
+    def trying(self, *items: Item) -> Iterator[None]:
         """One bad file does not stop a folder."""
         try:
             yield
         except ManikinError as error:
-            if not self.is_folder and item.form != "image":
+            if not self.is_folder and items[0].form != "image":
                 raise
-            item.refusal = str(error)
+            for item in items:
+                item.refusal = str(error)
 
 
 def run_deid(data: Any, plan: Plan, folder: Path | None, force: bool) -> Deidentified:
@@ -65,11 +71,9 @@ def run_deid(data: Any, plan: Plan, folder: Path | None, force: bool) -> Deident
         plan.check_key_place(folder)
     is_new = plan.key_file is None or not plan.key_file.exists()
     key = Key.fresh() if is_new or plan.key_file is None else Key.read(plan.key_file)
+    items = _items(data, root, plan, folder)
     job = _Job(
-        plan,
-        Patients(key, plan.profile),
-        _items(data, root, plan, folder),
-        bool(root and root.is_dir()),
+        plan, Patients(key, plan.profile), items, len(items) > 1 or bool(root and root.is_dir())
     )
     releaser = _prepare(job)
     if folder is None:
@@ -77,7 +81,7 @@ def run_deid(data: Any, plan: Plan, folder: Path | None, force: bool) -> Deident
             raise ManikinError(
                 "Only one table can be given back as a frame. Name an output folder."
             )
-        _clean_table(job, job.items[0], releaser, None)
+        _clean_table(job, job.items[0], releaser)
         return _result(
             job, releaser, None, _save_key(key, plan.key_file) if is_new else plan.key_file
         )
@@ -96,7 +100,7 @@ def run_deid(data: Any, plan: Plan, folder: Path | None, force: bool) -> Deident
 
 def _items(data: Any, root: Path | None, plan: Plan, folder: Path | None) -> list[Item]:
     if root is None:
-        return [Item(None, PurePath("table"), "table", ".csv", from_frame(data))]
+        return [Item(None, PurePath("table"), "table", ".csv", source=from_frame(data))]
     if folder is not None and root.is_dir() and folder.resolve() == root.resolve():
         raise ManikinError("The output is the input folder itself. Choose another output.")
     skipped = {path.resolve() for path in (*plan.files, *filter(None, [folder]))}
@@ -108,7 +112,7 @@ def _items(data: Any, root: Path | None, plan: Plan, folder: Path | None) -> lis
         raise ManikinError(f"{root} holds no file. Give a folder of tables, notes or images.")
     if root.is_dir() and (plan.sheet or plan.dictionary):
         raise ManikinError("--sheet and --dictionary are for one file. Give the file itself.")
-    return items
+    return items if plan.sheet else [part for item in items for part in split_workbook(item)]
 
 
 def _prepare(job: _Job) -> Releaser:
@@ -122,12 +126,17 @@ def _prepare(job: _Job) -> Releaser:
                 item.source = carry_keys_down(item.source, plan.wishes.patient)
             if item.text is not None:
                 check_english(item.text.data.decode(), "the note")
-            lay_out(item, plan.wishes, patients)
+            lay_out(item, plan.wishes)
     sheets = [sheet for item in job.going for sheet in item.sheets.values()]
     plan.check_columns({name for sheet in sheets for name in sheet.labels})
     if plan.erosion and [item.form for item in job.items] != ["table"]:
-        raise ManikinError("Erosion takes one table, since k would not hold across joined files.")
+        raise ManikinError(
+            "Erosion takes one table, since k would not hold across several. Give one file, and for a workbook --sheet."
+        )
     trace(job.going, plan.wishes, patients)
+    for item in job.going:
+        names = clean_headings(item, patients)
+        job.keys[item] = [names[name] for name in plan.keys if name in names]
     _name_files(job)
     order = plan.order or order_of(_samples(job.going))
     rewriter = Rewriter(plan.style, plan.finder(), order, patients.name_words)
@@ -145,13 +154,21 @@ def _samples(items: Sequence[Item]) -> Iterator[str]:
 
 def _name_files(job: _Job) -> None:
     taken = {CARD_NAME}
-    for item in job.items:
-        path = released_path(item.relative.parent, item.stem, job.patients)
-        item.name = path.with_name(path.name + item.suffix)
-        if item.name.as_posix().casefold() in taken:  # as a.xls and a.xlsx would be
-            code = job.patients.key.digest("path", item.relative.as_posix())[:8].hex()
-            item.name = path.with_name(f"{path.name}_{code}{item.suffix}")
-        taken.add(item.name.as_posix().casefold())
+    for items in _by_file(job.items):
+        first = min(items, key=lambda item: bool(item.refusal))
+        path = released_path(first.relative.parent, first.stem, job.patients)
+        name = path.with_name(path.name + first.suffix)
+        if name.as_posix().casefold() in taken:  # as a.xls and a.xlsx would be
+            code = job.patients.key.digest("path", first.relative.as_posix())[:8].hex()
+            name = path.with_name(f"{path.name}_{code}{first.suffix}")
+        taken.add(name.as_posix().casefold())
+        for item in items:
+            item.name = name
+            item.title = released_title(item.tab, job.patients) if item.tab else ""
+
+
+def _by_file(items: Sequence[Item]) -> list[list[Item]]:
+    return [list(sheets) for _, sheets in groupby(items, lambda item: item.relative)]
 
 
 def _write_files(job: _Job, releaser: Releaser, fresh: Path) -> None:
@@ -159,43 +176,51 @@ def _write_files(job: _Job, releaser: Releaser, fresh: Path) -> None:
     releaser.notes([item for item in job.going if item.form == "note"], release)
     releaser.images([item for item in job.going if item.form == "image"], release)
     others = [item for item in job.going if item.form in ("table", "records")]
-    for item in track(others, "Cleaning tables", len(others)):
-        with job.trying(item):
-            if item.form == "table":
-                _clean_table(job, item, releaser, release)
-            else:
-                releaser.records(item, release)
-    for item in job.items:
-        if item.refusal and item.form != "other" and item.path is not None:
-            (release / item.name).unlink(missing_ok=True)  # it may be half written
-            shutil.copyfile(item.path, place(fresh / "withheld", item))
+    for items in track(files := _by_file(others), "Cleaning tables", len(files)):
+        tables = {}
+        for item in items:
+            with job.trying(item):
+                if item.form == "table":
+                    tables[item] = _clean_table(job, item, releaser)
+                else:
+                    releaser.records(item, release)
+        if tables:
+            with job.trying(*tables):
+                releaser.file(tables, release)
+    for items in _by_file(job.items):
+        first, refusals = items[0], [item.refusal for item in items]
+        if any(refusals) and first.form != "other" and first.path is not None:
+            if all(refusals):
+                (release / first.name).unlink(missing_ok=True)  # it may be half written
+            shutil.copyfile(first.path, place(fresh / "withheld", first))
     _write_names(job.items, fresh / NAMES_FILE)
 
 
 def _write_names(items: Sequence[Item], path: Path) -> None:
-    rows = [
-        (item.relative.as_posix(), item.name.as_posix(), item.refusal or "released")
-        for item in items
-    ]
+    rows = [(item.relative.as_posix(), item.name.as_posix(), _outcome(item)) for item in items]
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         # A name that begins "./" is never run by a spreadsheet as a formula.
         marked = ((f"./{old}", f"./{new}", outcome) for old, new, outcome in rows)
         csv.writer(file).writerows([("input", "new name", "outcome"), *marked])
 
 
-def _clean_table(job: _Job, item: Item, releaser: Releaser, release: Path | None) -> None:
+def _outcome(item: Item) -> str:
+    sheet = f"Sheet {item.tab.number}: " if item.tab else ""
+    return sheet + item.refusal if item.refusal else "released"
+
+
+def _clean_table(job: _Job, item: Item, releaser: Releaser) -> pl.DataFrame:
     sheet, plan = item.sheets[""], job.plan
     cleaned = releaser.sheet(sheet)
-    keys = [name for name in plan.keys if name in sheet.labels] or knowable_columns(sheet, cleaned)
+    keys = job.keys[item] or knowable_columns(sheet, cleaned)
     if plan.erosion:
         seed = job.patients.key.number("erosion", str(plan.seed))
         cleaned, job.losses = erode(sheet, cleaned, keys, plan.erosion, seed)
     if keys:
         job.risks[item] = measure_risk(cleaned, sheet.owners, keys)
-    if release is not None:
-        releaser.table(item, cleaned, release)
     if not job.is_folder:
         job.data = lambda: to_frame(cleaned, *releaser.form_of(item, cleaned))
+    return cleaned
 
 
 def _save_key(key: Key, path: Path | None) -> Path | None:

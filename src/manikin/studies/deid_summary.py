@@ -62,14 +62,14 @@ def summarise(
 def _file(item: Item, plan: Plan, eroded: Mapping[str, str]) -> CleanedFile:
     sheets = () if item.refusal else reversed(item.sheets.values())
     return CleanedFile(
-        name=item.name.as_posix(),
+        name=item.shown,
         form=item.form,
         refusal=item.refusal,
         notes=tuple(item.notes),
         boxes=len(item.image.boxes) if item.image else 0,
         columns=tuple(
             CleanedColumn(
-                name,
+                item.records.shown(name) if item.records else name,
                 "vulnerable" if label.is_vulnerable else "primary",
                 label.what,
                 label.reason,
@@ -97,6 +97,7 @@ def _done(label: Label, plan: Plan, eroded: str | None) -> str:
 
 def _withheld(items: Sequence[Item]) -> Finding:
     count = sum(bool(item.refusal) for item in items)
+    things = "files and sheets" if len({item.relative for item in items}) < len(items) else "files"
     return Finding(
         name="files_withheld",
         title="Files withheld",
@@ -104,7 +105,7 @@ def _withheld(items: Sequence[Item]) -> Finding:
         value=count,
         limit=0,
         outcome="fail" if count else "pass",
-        reason=f"{len(items) - count:,} of {len(items):,} files were cleaned and released.",
+        reason=f"{len(items) - count:,} of {len(items):,} {things} were cleaned and released.",
     )
 
 
@@ -145,7 +146,7 @@ def _risk(risks: Mapping[Item, Risk], plan: Plan) -> Finding:
     )
     rows = tuple(
         (
-            item.name.as_posix(),
+            item.shown,
             ", ".join(r.keys),
             r.patients,
             r.k,

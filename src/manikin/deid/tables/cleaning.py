@@ -70,8 +70,9 @@ class TableCleaner:
     ) -> pl.Series:
         rows = pl.DataFrame({"cell": cells, "patient": owners})
         pairs = rows.drop_nulls().unique(maintain_order=True)
-        identity = cache(self.patients.identity)
-        changed = change(pairs["cell"].to_list(), list(map(identity, pairs["patient"].to_list())))
+        texts = pairs["cell"].to_list()
+        identities = map(cache(self.patients.identity), pairs["patient"].to_list())
+        changed = change(texts, list(map(self.patients.reading, texts, identities)))
         pairs = pairs.with_columns(changed=pl.Series(changed, dtype=pl.String))
         return rows.join(pairs, ["cell", "patient"], how="left", maintain_order="left")["changed"]
 

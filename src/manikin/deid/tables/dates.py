@@ -14,6 +14,7 @@ from manikin.schema.recognition.header import Header
 _YEAR = 365.25
 _EPOCH = date(1970, 1, 1)
 _A_YEAR_IN = {"months?|mos?|mths?": 12, "weeks?|wks?": 52.18, "days?": _YEAR}
+_NINETY = re.compile(r"ninety|hundred", re.IGNORECASE)
 _FIRST_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 
 
@@ -69,6 +70,8 @@ def _first_hidden_age(name: str) -> int:
 def capped_age(cell: str, name: str) -> str:
     """90 stands for 90 or over. So does a band that begins above it."""
     top, number = _first_hidden_age(name), _FIRST_NUMBER.search(cell)
+    if _NINETY.search(cell):
+        return f"{top}+"
     if number is None or not top < float(number[0].replace(",", ".")) < 900 * top / 90:
         return cell
     return str(top) if number[0] == cell.strip() else f"{top}+"

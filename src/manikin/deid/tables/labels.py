@@ -8,7 +8,7 @@ from manikin.deid.spans import Sort
 from manikin.deid.tables.screening import is_coded
 from manikin.deid.text.known import WORD
 from manikin.deid.text.lexicon import load_lexicon
-from manikin.schema.kinds import AnyKind, Code, Date, FreeText, Name, Number, Time
+from manikin.schema.kinds import AnyKind, Category, Code, Date, FreeText, Name, Number, Time
 from manikin.schema.recognition.column import Column
 from manikin.schema.recognition.header import MEASURE, STAFF, WHEN, Header
 from manikin.schema.recognition.identifiers import PATIENT_KEY
@@ -55,6 +55,7 @@ _BY_HEADER: tuple[tuple[str, Action, str, Sort | None], ...] = (
     (r"(.* )?(day|month|week) of birth|birth (month|week)|birth day of month",
      "empty", "part of a date", None),
     (r"(.* )?initials", "empty", "name", None),
+    (r"(.* )?(user ?name|log ?in( name)?)", "pseudonym", "user name", "number"),
     (rf"(.* )?(chi|hcn|h ?c|nino|ni|national insurance)( {_NUMBER})?",
      "pseudonym", "UK national number", "number"),
     (rf"(.* )?((insurance|policy|health plan|medicare|medicaid|beneficiary|subscriber) {_NUMBER}"
@@ -80,8 +81,9 @@ _BY_KIND: dict[str, tuple[Action, str, Sort]] = {
     "nhs number": ("pseudonym", "NHS number", "number"),
     "name": ("name", "name", "name"),
 }
+_REMARKS = r"notes?|comments?|remarks?|free ?text"
 _ANY_DIGIT = re.compile(".*9.*")
-_AGE = r"(?!.*\b(gestation\w*|score|percentile)\b)(.* )?(ages?|aged|years old|alter|edad)( .*)?"
+_AGE = r"(?!.*\b(gestation\w*|score|percentile)\b)(.* )?(ages?|aged|y(ea)?rs? old|alter|edad)( .*)?"
 
 
 def label_column(column: Column, kind: AnyKind) -> Label:
@@ -150,6 +152,8 @@ def _share_ordinary(column: Column) -> float:
 
 def _is_text(column: Column, kind: AnyKind) -> bool:
     """Single odd words that seldom repeat, such as user names, are codes and not text."""
+    if isinstance(kind, Category) and column.varies and column.header.ends(_REMARKS):
+        return True
     if not isinstance(kind, FreeText):  # inference needs ten rows to tell short notes from labels
         wordy = any(cell.count(" ") >= 4 for cell in column.answers)
         return wordy and len(column.filled) < 10 and not is_coded(column.cells.name, kind)

@@ -1,7 +1,9 @@
 """Finds the patient of every row, so that one patient has one identity in all tables."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 import polars as pl
 
@@ -28,10 +30,16 @@ def trace_owners(sheets: Mapping[str, Sheet], patient: str | None, patients: Pat
     # The table that lists most of a patient's numbers ties them together, so it goes first.
     for name, sheet in sorted(sheets.items(), key=lambda item: -len(_personal_numbers(item[1]))):
         personal = _personal_numbers(sheet)
-        key = sheet.key or next(iter(personal), None)
-        keys = linked.get(name, sheet.frame[key] if key else _row_names(sheet))
-        theirs = by_header.get(header_words(keys.name), {})
-        sheet.owners = mapped(keys, partial(_patient, theirs=theirs, patients=patients))
+        key = _key_of(sheet, personal, patients)
+        sheet.owners = _nobody(sheet)
+        # Which number is the main one must not depend on what other tables are in the folder.
+        main = sheet.frame[personal[0]] if len(personal) > 1 and patient is None else None
+        # The links follow one kind of number, and a table may go by another.
+        for keys in (main, linked.get(name), sheet.frame[key] if key else None, _row_names(sheet)):
+            if keys is not None and sheet.owners.has_nulls():
+                theirs = by_header.get(header_words(keys.name), {})
+                found = mapped(keys, partial(_patient, theirs=theirs, patients=patients))
+                sheet.owners = sheet.owners.fill_null(found)
         for column in dict.fromkeys([*filter(None, [key]), *personal]):
             pairs = pl.DataFrame([sheet.frame[column].alias("n"), sheet.owners.alias("patient")])
             numbers = {
@@ -40,14 +48,41 @@ def trace_owners(sheets: Mapping[str, Sheet], patient: str | None, patients: Pat
             }
             by_header[header_words(column)] = numbers | by_header.get(header_words(column), {})
             patients.by_number = numbers | patients.by_number
+        _call_by_name(sheet, patients)
     for sheet in sheets.values():
-        _label_copies(sheet, patients)
+        _borrow_owners(sheet, sheets.values())
+        for name in _copies(sheet, patients):
+            sheet.pseudonymise(name, "it repeats the patients' numbers")
+
+
+def _nobody(sheet: Sheet) -> pl.Series:
+    return pl.repeat(None, len(sheet.frame), dtype=pl.String, eager=True)
+
+
+def _borrow_owners(sheet: Sheet, others: Collection[Sheet]) -> None:
+    """Through a number, such as a visit's, that belongs to one patient in another table."""
+    for name in sheet.columns_with("pseudonym") if sheet.owners.has_nulls() else ():
+        if sheet.labels[name].what != "other unique number" or Header.of(name).reads("ids?"):
+            continue
+        for other in others:
+            for column in (c for c in other.labels if header_words(c) == header_words(name)):
+                pairs = pl.DataFrame({"number": other.frame[column], "patient": other.owners})
+                pairs = pairs.drop_nulls().unique().unique("number", keep="none")
+                found = sheet.frame[name].replace_strict(
+                    pairs["number"], pairs["patient"], default=None, return_dtype=pl.String
+                )
+                sheet.owners = sheet.owners.fill_null(found)
+
+
+def _key_of(sheet: Sheet, personal: Sequence[str], patients: Patients) -> str | None:
+    return sheet.key or next(chain(personal, _copies(sheet, patients)), None)
 
 
 def _patient(cell: str, theirs: Mapping[str, str], patients: Patients) -> str:
     number = plain_number(cell)
     elsewhere = patients.by_number.get(number) if len(number) >= TELLING_LENGTH else None
-    return theirs.get(number) or elsewhere or number
+    namesake = patients.called(cell) if not re.search(r"\d", cell) else None
+    return theirs.get(number) or elsewhere or namesake or number
 
 
 def _personal_numbers(sheet: Sheet) -> list[str]:
@@ -60,14 +95,16 @@ def _personal_numbers(sheet: Sheet) -> list[str]:
         and not headers[name].has(SOMEONE_ELSE)
     ]
     own = [n for n in sheet.columns_with("pseudonym") if headers[n].reads(RECORD_KEY)]
-    return sorted(found, key=lambda name: sheet.frame[name].null_count()) or own[:1]
+    # The fullest first, and a patient's number before that of one of their visits.
+    found.sort(key=lambda name: (sheet.frame[name].null_count(), sheet.frame[name].n_unique()))
+    return found or own[:1]
 
 
 def _row_names(sheet: Sheet) -> pl.Series:
     """The patient's whole name, from however many columns hold its parts."""
     names = [name for name, kind in sheet.kinds.items() if is_own_name(Header.of(name), kind)]
     if not names:
-        return pl.repeat(None, len(sheet.frame), dtype=pl.String, eager=True)
+        return _nobody(sheet)
     whole = pl.concat_str(pl.selectors.by_name(names), separator=" ", ignore_nulls=True)
     return sheet.frame.select(whole.replace("", None).alias("")).to_series()
 
@@ -105,15 +142,15 @@ def _label_link(ends: Sequence[tuple[Sheet, str]], to_patients: bool) -> None:
             sheet.pseudonymise(name, "it links tables")
 
 
-def _label_copies(sheet: Sheet, patients: Patients) -> None:
+def _copies(sheet: Sheet, patients: Patients) -> Iterator[str]:
     """Under whatever header, a column of the patients' numbers is one."""
-    for name in sheet.columns_with("screen"):
+    for name in sheet.columns_with("screen", "pseudonym"):
         cells = sheet.frame[name].drop_nulls().head(20)
         theirs = sum(
             len(cell) >= TELLING_LENGTH and bool(patients.numbered(cell)) for cell in cells
         )
         if 2 * theirs > len(cells):
-            sheet.pseudonymise(name, "it repeats the patients' numbers")
+            yield name
 
 
 def _label_alike(sheets: Sequence[Sheet]) -> None:
@@ -137,6 +174,10 @@ def learn_identifiers(sheet: Sheet, patients: Patients) -> None:
         pairs = pl.DataFrame([owners, cells.alias("value")]).drop_nulls()
         for patient, value in pairs.unique(maintain_order=True).iter_rows():
             patients.learn(patient, [Known(label.sort, value)])
-    names = pl.DataFrame([owners, _row_names(sheet).alias("name")]).drop_nulls().unique()
-    for patient, name in names.iter_rows():
+    _call_by_name(sheet, patients)
+
+
+def _call_by_name(sheet: Sheet, patients: Patients) -> None:
+    names = pl.DataFrame({"patient": sheet.owners, "name": _row_names(sheet)})
+    for patient, name in names.drop_nulls().unique().iter_rows():
         patients.call(patient, name)

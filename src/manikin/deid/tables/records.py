@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from manikin.files.limits import check_size
 from manikin.runtime.errors import ManikinError
+from manikin.schema.recognition.header import Header
+from manikin.schema.recognition.identifiers import PATIENT_KEY
 
 MAX_DEPTH = 32
 _HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
@@ -33,26 +36,39 @@ class Leaf(NamedTuple):
 class Records:
     records: list[Any]
     is_lines: bool
+    gaps: Counter[int]  # the blank lines before each record
     count: int = 0
     fields: dict[str, list[Leaf]] = field(default_factory=lambda: defaultdict(list))
+    paths: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the keys of each field
+    keys: dict[str, str] = field(default_factory=dict)  # every key, and the name that it leaves by
 
     @classmethod
     def parse(cls, text: str) -> "Records":
-        """Lines of JSON, or one document, whose records are its items if it is a list."""
-        is_lines = _LINES.match(text) is not None
-        lines = enumerate(re.split(r"\r\n?|\n", text), 1) if is_lines else [(0, text)]
-        records = [_parsed(line, number) for number, line in lines if line.strip()]
-        return cls(records, is_lines)
+        """Lines of JSON, or one document."""
+        found = cls([], _LINES.match(text) is not None, Counter())
+        for number, line in (
+            enumerate(re.split(r"\r\n?|\n", text), 1) if found.is_lines else [(0, text)]
+        ):
+            if line.strip():
+                found.records.append(_parsed(line, number))
+            else:
+                found.gaps[len(found.records)] += 1
+        found._gather()
+        return found
 
-    def gather(self, heading: Callable[[str], str]) -> None:
-        """Sorts the values by field. `heading` gives each key the name that it may keep."""
-        listed = not self.is_lines and isinstance(self.records[0], list)
-        holder = self.records[0] if listed else self.records
-        for record in range(len(holder)):
-            for path, leaf in _leaves(Leaf(record, holder, record), (), heading):
-                self.fields[".".join(path) or "text"].append(leaf)
-        self.count = len(holder)
+    def _gather(self) -> None:
+        """Sorts the values by field."""
+        for start, path in _starts(self.records, self.is_lines, self.keys):
+            for keys, leaf in _leaves(start, path, self.keys):
+                name = ".".join(keys) or "text"
+                self.fields[name].append(leaf)
+                self.paths[name] = keys
+            self.count = max(self.count, start.record + 1)
         check_size(len(self.fields))
+
+    def shown(self, name: str) -> str:
+        """A field by the released names of its keys."""
+        return ".".join(self.keys[key] for key in self.paths[name]) or name
 
     def frames(self) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
         """One row a record for the fields that come once, and a column for each of the others."""
@@ -80,8 +96,43 @@ class Records:
 
     def text(self) -> str:
         indent = None if self.is_lines else 2
-        lines = (json.dumps(record, ensure_ascii=False, indent=indent) for record in self.records)
-        return "".join(line.translate(_LINE_BREAKS) + "\n" for line in lines)
+        changed = any(old != new for old, new in self.keys.items())
+        records = _renamed(self.records, self.keys) if changed else self.records
+        lines = (json.dumps(record, ensure_ascii=False, indent=indent) for record in records)
+        return "".join(
+            "\n" * self.gaps[place] + line.translate(_LINE_BREAKS) + "\n"
+            for place, line in enumerate(lines)
+        )
+
+
+def _starts(
+    records: list[Any], is_lines: bool, keys: dict[str, str]
+) -> Iterator[tuple[Leaf, tuple[str, ...]]]:
+    """A document's records are its items, or those of its lists of patients' objects."""
+    top = records[0] if len(records) == 1 else None
+    if not isinstance(top, dict) or _has_patient(top):
+        holder = top if isinstance(top, list) and not is_lines else records
+        yield from ((Leaf(place, holder, place), ()) for place in range(len(holder)))
+        return
+    numbers = count(1)
+    for key, value in top.items():
+        keys[key] = key
+        if isinstance(value, list) and len(value) > 1 and _has_patient(value[0], key):
+            yield from ((Leaf(next(numbers), value, place), ()) for place in range(len(value)))
+        else:
+            yield Leaf(0, top, key), (key,)
+
+
+def _has_patient(value: Any, listed_as: str = "") -> bool:
+    return isinstance(value, dict) and (
+        listed_as.lower() == "patients" or any(Header.of(key).ends(PATIENT_KEY) for key in value)
+    )
+
+
+def _renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {names[key]: _renamed(below, names) for key, below in value.items()}
+    return [_renamed(below, names) for below in value] if isinstance(value, list) else value
 
 
 def _parsed(line: str, number: int) -> Any:
@@ -98,18 +149,18 @@ def _parsed(line: str, number: int) -> Any:
 
 
 def _leaves(
-    at: Leaf, path: tuple[str, ...], heading: Callable[[str], str], depth: int = 0
+    at: Leaf, path: tuple[str, ...], keys: dict[str, str], depth: int = 0
 ) -> Iterator[tuple[tuple[str, ...], Leaf]]:
     value = at.holder[at.place]
     if depth > MAX_DEPTH:
         raise _too_deep()
     if isinstance(value, dict):
-        value = at.holder[at.place] = {heading(key): below for key, below in value.items()}
         for key in value:
-            yield from _leaves(Leaf(at.record, value, key), (*path, key), heading, depth + 1)
+            keys[key] = key
+            yield from _leaves(Leaf(at.record, value, key), (*path, key), keys, depth + 1)
     elif isinstance(value, list):
         for place in range(len(value)):
-            yield from _leaves(Leaf(at.record, value, place), path, heading, depth + 1)
+            yield from _leaves(Leaf(at.record, value, place), path, keys, depth + 1)
     elif value not in (None, "") and not isinstance(value, bool):
         yield path, at
 

@@ -10,7 +10,7 @@ from manikin.deid.identity import Identity
 from manikin.deid.spans import Span, merged
 from manikin.deid.text.finder import Finder, certain_spans
 from manikin.deid.text.known import WORD, known_spans
-from manikin.deid.text.lexicon import Listed, load_lexicon
+from manikin.deid.text.lexicon import NAMED, load_lexicon
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.schema.kinds import AnyKind, Code
 from manikin.schema.recognition.header import Header
@@ -21,7 +21,7 @@ _VOCABULARY = (
     r"|drugs?|medications?|medicine|org|organism|test|units?|uom|label|title|concept|type"
 )
 _NEVER_CODES = ("date", "email", "url", "age")
-_TITLED = re.compile(r"\b(?:[DM]rs?|Ms|Miss|Prof|St)\.? [A-Z]")
+TITLED = re.compile(r"\b(?:[DM]rs?|Ms|Miss|Prof|St)\.? [A-Z]")
 _FAMILIAR = 84  # the commonness of a name that is more than somebody's abbreviation
 
 
@@ -46,12 +46,12 @@ def stray_spans(holders: Mapping[str, int], finder: Finder, coded: bool) -> dict
 
 
 def _may_name(text: str, coded: bool) -> bool:
-    return bool(_TITLED.search(text)) or sum(map(_is_proper, WORD.findall(text))) > coded
+    return bool(TITLED.search(text)) or sum(map(_is_proper, WORD.findall(text))) > coded
 
 
 def _is_proper(word: str) -> bool:
     lexicon = load_lexicon()
-    listed = lexicon.has(word, Listed.FEMALE | Listed.MALE | Listed.SURNAME | Listed.TOWN)
+    listed = lexicon.has(word, NAMED)
     familiar = len(word) > 3 and lexicon.commonness[lexicon.row(word), 1] >= _FAMILIAR
     return listed and bool(familiar) and not lexicon.is_ordinary(word)
 

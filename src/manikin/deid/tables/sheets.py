@@ -13,7 +13,6 @@ from manikin.schema.inference import infer_schema
 from manikin.schema.kinds import AnyKind, Category
 from manikin.schema.recognition.column import Column
 from manikin.schema.recognition.dates import spell_date
-from manikin.schema.recognition.header import Header
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,12 @@ class Sheet:
     def columns_with(self, *actions: str) -> list[str]:
         return [name for name, label in self.labels.items() if label.action in actions]
 
+    def rename(self, names: Mapping[str, str]) -> None:
+        self.frame = self.frame.rename(names.__getitem__)
+        self.kinds = {names[name]: kind for name, kind in self.kinds.items()}
+        self.labels = {names[name]: label for name, label in self.labels.items()}
+        self.key = self.key and names[self.key]
+
     def pseudonymise(self, name: str, reason: str) -> None:
         if self.labels[name].action in ("screen", "count of days"):
             self.labels[name] = Label("pseudonym", "other unique number", reason, "number")
@@ -75,8 +80,8 @@ def _label(column: Column, kind: AnyKind) -> Label:
 
 
 def header_words(name: str) -> str:
-    """Alike for patient_id and PatientID."""
-    return re.sub(r"\W", "", Header.of(name).words) or name
+    """Alike for patient_id and PatientID, but not for V1 and V2."""
+    return re.sub(r"[\W_]", "", name).casefold() or name
 
 
 def mapped(cells: pl.Series, change: Callable[[str], str | None]) -> pl.Series:

@@ -48,7 +48,7 @@ def _combined(text: str, known: Sequence[Known], guessed: list[Span]) -> list[Sp
     # A name grows to take in all that was found of it. Any other form is kept apart from guesses,
     # so that it can be replaced in its own way.
     exact = [span for span in certain if span.sort not in _WORDED]
-    loose = merged([*guessed, *(span for span in certain if span.sort in _WORDED)])
+    loose = merged([*(span for span in certain if span.sort in _WORDED), *guessed])
     return _joined(text, sorted([*exact, *_outside(text, loose, exact)]))
 
 

@@ -34,6 +34,7 @@ class Listed(IntFlag):
     EPONYM = auto()
 
 
+NAMED = Listed.FEMALE | Listed.MALE | Listed.SURNAME | Listed.TOWN
 _CLINICAL = (Listed.DRUG | Listed.MEDICAL).value
 
 
@@ -62,6 +63,11 @@ class Lexicon:
         if self.lists[row] & _CLINICAL and lower >= capital:
             return True
         return lower >= max(capital, _FAMILIAR)
+
+    def is_unheard_of(self, word: str) -> bool:
+        """Whether it is too rare to be a word of medicine, as Foley and Gleason are."""
+        row = self.row(word)
+        return not self.commonness[row].any() and self.lists[row] < Listed.DICTIONARY.value
 
 
 def folded(word: str) -> str:
