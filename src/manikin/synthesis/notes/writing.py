@@ -9,8 +9,10 @@ import polars as pl
 from msgspec import structs
 
 from manikin.files.form import Form
+from manikin.files.source import Storage
 from manikin.runtime.errors import ManikinError, unknown
-from manikin.schema.dataset import Table, TableSchema
+from manikin.schema.codes.unpacking import written_kinds
+from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.schema.kinds import AnyKind, FreeText
 from manikin.schema.rules.check import breaks
 from manikin.schema.rules.syntax import parse
@@ -46,6 +48,21 @@ def with_notes(
         ),
         {**forms, **{home: wider(forms[home]) for home in homes}},
     )
+
+
+def check_template(template: Template | None, real: Dataset) -> None:
+    """So that a wrong name is refused before the fit. No row is read."""
+    if template is None:
+        return
+    forms = {
+        name: Form(
+            structs.replace(table.schema, columns=written_kinds(table.schema)),
+            Storage(),
+            real.places.get(name),
+        )
+        for name, table in real.tables.items()
+    }
+    _homes(template, forms)
 
 
 def _homes(template: Template, forms: Mapping[str, Form]) -> list[str]:
