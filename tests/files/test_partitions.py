@@ -39,3 +39,17 @@ def test_shards_have_unique_keys_and_replace_all_earlier_ones(folder, tmp_path, 
         f"part-0000{n}.parquet" for n in range(3)
     ]
     assert pl.read_parquet(out / "*.parquet")["patient_id"].n_unique() == 250
+
+
+def test_a_read_me_may_stand_beside_the_partitions(folder):
+    (folder / "README.txt").write_text("An extract")
+    assert len(open_input(folder).dataset.table) == 1200
+
+
+def test_linked_tables_of_which_two_have_the_same_columns(tmp_path):
+    patients = clinic(60).with_row_index("patient_id", 1)
+    for name in ("diagnoses", "procedures"):
+        codes = pl.DataFrame({"patient_id": [*range(1, 61)] * 2, "code": ["A", "B"] * 60})
+        codes.write_parquet(tmp_path / f"{name}.parquet")
+    patients.write_parquet(tmp_path / "patients.parquet")
+    assert len(open_input(tmp_path).dataset.tables) == 3

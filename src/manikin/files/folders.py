@@ -16,14 +16,14 @@ from manikin.files.form import Form
 from manikin.files.formats import ENDINGS, GZIP, ending_of
 from manikin.files.frames import from_frame
 from manikin.files.limits import check_table_count
-from manikin.files.partitions import partition_files
+from manikin.files.partitions import is_read_me, partition_files
 from manikin.files.reading import read_table
 from manikin.files.source import Source, Sources
 from manikin.files.writing import write_table
 from manikin.runtime.errors import ManikinError, NoRows
 from manikin.runtime.progress import track
 
-# These endings are as often prose, such as a README, as a table.
+# These endings are as often prose as a table.
 _MAY_BE_PROSE = (".txt", ".dat", ".data")
 _ROWS_AT_ONCE = 2**16
 
@@ -46,20 +46,36 @@ def read_tables(data: Any, encoding: str | None = None) -> Sources:
 
 
 def table_files(folder: Path) -> list[Path]:
+    tables = [path for path in _visible(folder) if path.is_file() and ending_of(path) in ENDINGS]
+    return partition_files(folder) or tables
+
+
+def _visible(folder: Path) -> list[Path]:
     """Excel keeps a lock file, named ~$..., beside an open workbook."""
     found = (path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")))
-    tables = [path for path in found if path.is_file() and ending_of(path) in ENDINGS]
-    return tables or partition_files(folder)
+    return [path for path in found if not is_read_me(path)]
 
 
 def _read_folder(folder: Path, encoding: str | None) -> Sources:
     paths = table_files(folder)
     check_table_count(len(paths))
     tables: dict[str, Source] = {}
-    skipped = []
+    skipped = [path.name for path in _visible(folder) if path not in paths]
+    notes = []
     for path in track(paths, "Reading", len(paths)):
         name = path.name[: -len(ending_of(path)) - len(GZIP) * path.name.lower().endswith(GZIP)]
-        if (source := _read_if_table(path, encoding)) is None:
+        doubtful = ending_of(path) in _MAY_BE_PROSE
+        try:
+            source = read_table(path, encoding=encoding)
+        except NoRows:
+            skipped.append(path.name)
+            continue
+        except ManikinError as error:
+            if not doubtful:
+                raise
+            notes.append(f"Left out, as it cannot be read as a table: {error}")
+            continue
+        if doubtful and source.frame.width < 2:
             skipped.append(path.name)
         elif name.casefold() in map(str.casefold, tables):
             raise ManikinError(f"Two files in {folder} are both the table {name!r}. Remove one.")
@@ -67,19 +83,9 @@ def _read_folder(folder: Path, encoding: str | None) -> Sources:
             tables[name] = _named(source, name)
     if not tables:
         raise ManikinError(f"{folder} holds no table. Give a folder of files such as CSV.")
-    notes = [f"Left out, as they hold no rows of a table: {', '.join(skipped)}."] if skipped else []
+    if skipped:
+        notes.append(f"Left out, as they are no tables with rows: {', '.join(sorted(skipped))}.")
     return Sources(tables, notes=tuple(notes))
-
-
-def _read_if_table(path: Path, encoding: str | None) -> Source | None:
-    doubtful = ending_of(path) in _MAY_BE_PROSE
-    try:
-        source = read_table(path, encoding=encoding)
-    except ManikinError as error:
-        if doubtful or isinstance(error, NoRows):
-            return None
-        raise
-    return None if doubtful and source.frame.width < 2 else source
 
 
 def _named(source: Source, name: str) -> Source:
@@ -93,6 +99,17 @@ def file_name(form: Form) -> str:
         for letter in form.name
     )
     return f"{safe.lstrip('.') or '_'}{form.storage.suffix}"
+
+
+def file_names(forms: Mapping[str, Form]) -> list[str]:
+    """Windows and macOS take two names that differ in letter case for one."""
+    first: dict[str, str] = {}
+    for form in forms.values():
+        if (other := first.setdefault(file_name(form).casefold(), form.name)) != form.name:
+            raise ManikinError(
+                f"The tables {other!r} and {form.name!r} would share a file. Write to a database."
+            )
+    return [file_name(form) for form in forms.values()]
 
 
 def write_tables(

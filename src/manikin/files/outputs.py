@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from manikin.files.databases.address import is_database, local_path
-from manikin.files.folders import file_name, spooled, write_tables
+from manikin.files.folders import file_names, spooled, write_tables
 from manikin.files.form import Form
 from manikin.files.formats import ENDINGS, ending_of
 from manikin.files.parquet import SHARDS, write_parquet
@@ -42,7 +42,7 @@ def write_output(
     elif ending_of(Path(place)) in ENDINGS or not all(f.storage.name for f in forms.values()):
         _to_file(batches, forms, Path(place), force, inputs)
     else:
-        names = [file_name(form) for form in forms.values()]
+        names = file_names(forms)
         check_output_folder(Path(place), force=force, inputs=inputs, contents=names)
         with atomic_folder(Path(place), names) as fresh:
             write_tables(batches, forms, fresh)

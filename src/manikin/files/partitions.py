@@ -1,5 +1,6 @@
 """One table in many Parquet files, which may be larger than memory."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from manikin.schema.recognition.identifiers import PATIENT_KEY
 MOST_CELLS = 20_000_000  # beyond this, patients are drawn at random
 _ROWS_STUDIED = 50_000
 _LOTS = 2**20
+_ABOUT_THE_DATA = re.compile(r"(?i)(read.?me|licen[cs]e|changelog|sha\d+sums)(\.txt)?|.*\.md")
 
 
 def partition_files(folder: Path) -> list[Path]:
@@ -30,15 +32,24 @@ def partition_files(folder: Path) -> list[Path]:
     if len(paths) == 1 and paths[0].parent == folder and not paths[0].name.startswith("part"):
         return []
     try:
-        with paths[0].open("rb") as first, paths[-1].open("rb") as last:
-            alike = pl.read_parquet_schema(first).keys() == pl.read_parquet_schema(last).keys()
+        first = _columns(paths[0])
+        return paths if all(_columns(path) == first for path in paths[1:]) else []
     except PARQUET_ERRORS:
         return []
-    return paths if alike else []
+
+
+def is_read_me(path: Path) -> bool:
+    return _ABOUT_THE_DATA.fullmatch(path.name) is not None
 
 
 def _is_table(path: Path) -> bool:
-    return ending_of(path) in ENDINGS and not path.name.startswith((".", "_")) and path.is_file()
+    is_apart = path.name.startswith((".", "_")) or is_read_me(path)
+    return ending_of(path) in ENDINGS and not is_apart and path.is_file()
+
+
+def _columns(path: Path) -> set[str]:
+    with path.open("rb") as file:
+        return set(pl.read_parquet_schema(file))
 
 
 def read_partitions(paths: list[Path], patient: str | None = None) -> Source:

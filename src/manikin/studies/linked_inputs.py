@@ -9,7 +9,7 @@ from manikin.files.source import Source, Sources
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.runtime.progress import track
 from manikin.schema.dataset import Dataset, Table
-from manikin.schema.linking.kinds import is_omop, kinds_by_role, settle_kinds
+from manikin.schema.linking.kinds import is_omop, kinds_by_role, settle_kinds, without_staff_names
 from manikin.schema.linking.places import Links, link_tables
 from manikin.schema.linking.tracing import trace_patients
 from manikin.schema.structure import Keys
@@ -34,6 +34,8 @@ def settle_tables(
         find_rules = given.find_rules and name in traced.patients
         wanted = SchemaFile(find_rules=find_rules, columns=kinds, rules=own.rules)
         tables[name], more = _settle(name, source, wanted, traced.patients.get(name), strict)
+        if name not in traced.patients:
+            tables[name] = without_staff_names(name, tables[name], kinds)
         notes += [f"{name}: {note}" for note in (*source.notes, *more)]
     return Dataset(tables, places=links.places), notes
 
@@ -64,4 +66,10 @@ def _links(
         relations = declared.relations if own.relations is None else own.relations
         known[name] = Keys(own.key or declared.key, relations, own.relations is not None)
     treatments = {name: own.treatment for name, own in given.tables.items() if own.treatment}
-    return link_tables(frames, known, treatments, patient or given.patient)
+    links = link_tables(frames, known, treatments, patient or given.patient)
+    if links.doubtful:
+        raise ManikinError(
+            f"The rows of {links.doubtful[0]!r} may be the patients, or a dictionary, which is "
+            "copied. Name the patients' key with --patient."
+        )
+    return links

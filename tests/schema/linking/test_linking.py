@@ -130,6 +130,9 @@ def test_a_wrong_schema_names_the_cause(tmp_path, text, cause):
 
 def test_a_folder_may_hold_prose_and_empty_tables(tmp_path):
     folder = write_folder(hospital(), tmp_path / "in")
-    (folder / "README.txt").write_text("An extract\nof the hospital\n")
+    (folder / "README.txt").write_text("An extract, in short\nof the hospital, by ward\n")
+    (folder / "about.txt").write_text("An extract\nof the hospital\n")
+    (folder / "scans").mkdir()
     (folder / "deaths.csv").write_text("patient_id,died\n")
-    assert "README.txt, deaths.csv" in manikin.inspect(folder).notes[0]
+    found = manikin.inspect(folder)
+    assert found.notes[0].endswith(": about.txt, deaths.csv, scans.") and len(found.places) == 4

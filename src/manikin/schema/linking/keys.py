@@ -26,10 +26,16 @@ def without_idle_decimals(cells: pl.Series) -> pl.Series:
     return cells.str.replace(r"^([0-9]+)[.,]0+$", "${1}")
 
 
+def loosely(keys: pl.Series) -> pl.Series:
+    """Exports differ in letter case, and a spreadsheet drops the zeros before a number."""
+    return without_idle_decimals(keys).str.to_lowercase().str.replace(r"^0+([0-9]+)$", "${1}")
+
+
 class KeyedTable:
     def __init__(self, name: str, frame: pl.DataFrame) -> None:
         self.name, self.frame = name, frame
         self._distinct: dict[tuple[str, ...], pl.Series] = {}
+        self._loose: dict[tuple[str, ...], pl.Series] = {}
 
     def distinct(self, *columns: str) -> pl.Series:
         if columns not in self._distinct:
@@ -37,6 +43,16 @@ class KeyedTable:
             plain = pl.DataFrame([without_idle_decimals(cells) for cells in rows])
             self._distinct[columns] = key_text(plain, columns).unique()
         return self._distinct[columns]
+
+    def loose(self, *columns: str) -> pl.Series:
+        if columns not in self._loose:
+            self._loose[columns] = loosely(self.distinct(*columns)).unique()
+        return self._loose[columns]
+
+    def counts_rows(self, column: str) -> bool:
+        """Whether its values are whole numbers that follow one another, but for a few gaps."""
+        numbers = self.distinct(column).cast(pl.Int64, strict=False).sort()
+        return not numbers.has_nulls() and numbers[-1] - numbers[0] < 1.2 * len(numbers)
 
     def uniqueness(self, *columns: str) -> float:
         return len(self.distinct(*columns)) / max(len(self.frame), 1)
@@ -54,7 +70,8 @@ class KeyedTable:
     def nouns(self) -> set[str]:
         """What one row may be called."""
         name = folded(re.sub(r"(?i)^(d|dim|tbl|lkp|lu)[_ ]", "", self.name))
-        return {name, name.removesuffix("s"), name.removesuffix("es"), re.sub("ies$", "y", name)}
+        endings = ("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ses", "sis")
+        return {re.sub(f"{plural}$", one, name) for plural, one in endings} - {""}
 
     @cached_property
     def may_hold_keys(self) -> list[str]:

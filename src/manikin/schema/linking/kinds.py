@@ -1,21 +1,25 @@
 """The kinds that columns have by their part in a relation."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
+from msgspec import structs
 
 from manikin.runtime.errors import ManikinError
-from manikin.schema.kinds import AnyKind, Category, Identifier
+from manikin.schema.course import BIRTH
+from manikin.schema.dataset import Table
+from manikin.schema.kinds import AnyKind, Category, Code, Identifier, Name
 from manikin.schema.kinds.base import Replaced
+from manikin.schema.linking.topics import TITLE, lists_staff
 from manikin.schema.recognition.header import STAFF, Header
 from manikin.schema.structure import Place
 
 # In the OMOP common data model these hold codes of a public vocabulary, with or without its table.
 _OMOP_CONCEPT = r"(\w+ )*concept id"
 _OMOP_CODE = r"(?!person|provider|care site|location|visit|specimen)(\w+ )+source value"
-_TITLE = r"title|label|desc|description|abbreviation|term|display|(concept|drug|test|item) name"
-_BIRTH = r"dob|born|birth\w*"
-_STAFF_LIST = rf"({STAFF}|user|employee)s?|midwives"
+
+_ROLE = rf"{STAFF}|manager|lead|head|chief|director|owner|contact|sister|matron|charge|by"
+_FULL_NAME = r"^\p{Lu}[\p{L}.'-]*,?( \p{L}[\p{L}.'-]*){1,3}$"
 
 
 def is_omop(frames: Mapping[str, pl.DataFrame]) -> bool:
@@ -39,10 +43,10 @@ def kinds_by_role(
         kinds |= dict.fromkeys(keys, Identifier(reason="the table's key"))
     else:
         kinds |= dict.fromkeys(keys, Category(reason="other tables refer to it"))
-        titles = [column for column in frame.columns if Header.of(column).ends(_TITLE)]
+        titles = [column for column in frame.columns if Header.of(column).ends(TITLE)]
         kinds |= dict.fromkeys(titles, Category(reason="the title of a code"))
     if place.treatment == "dictionary":
-        births = [column for column in frame.columns if Header.of(column).has(_BIRTH)]
+        births = [column for column in frame.columns if Header.of(column).has(BIRTH)]
         kinds |= dict.fromkeys(births, Identifier(reason="a date of birth"))
     for relation in place.relations:
         reason = f"it refers to {relation.parent}"
@@ -53,8 +57,24 @@ def kinds_by_role(
     return kinds
 
 
+def without_staff_names(name: str, table: Table, settled: Collection[str]) -> Table:
+    """A dictionary is copied, and may be too short for its names to show by their values."""
+    kinds, is_staff = dict(table.schema.columns), _lists_people(name, table.frame)
+    for column, kind in kinds.items():
+        cells = table.frame[column].drop_nulls()
+        if column in settled or not isinstance(kind, Category | Code) or cells.is_empty():
+            continue
+        is_own = is_staff and cells.is_unique().sum() > len(cells) / 2
+        are_names = cells.str.contains(_FULL_NAME).sum() > len(cells) / 2
+        if are_names and (is_own or Header.of(column).ends(_ROLE)):
+            kinds[column] = Name(reason="it may name members of staff")
+        elif is_own:
+            kinds[column] = Identifier(reason="it tells members of staff apart")
+    return Table(table.frame, structs.replace(table.schema, columns=kinds))
+
+
 def _lists_people(name: str, frame: pl.DataFrame) -> bool:
-    return Header.of(name).has(_STAFF_LIST) or any(
+    return (lists_staff(name) or Header.of(name).ends("users?")) or any(
         Header.of(column).reads(rf"({STAFF}) (id|no|name)|cgid|npi|gmc\w*")
         for column in frame.columns
     )

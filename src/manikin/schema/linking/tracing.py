@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from manikin.runtime.errors import ManikinError
-from manikin.schema.linking.keys import without_idle_decimals
+from manikin.schema.linking.keys import loosely, without_idle_decimals
 from manikin.schema.linking.places import Links
 from manikin.schema.structure import ADDED_PATIENT, Place, Relation, key_text
 
@@ -27,6 +27,7 @@ def trace_patients(
         if place.treatment == "left out" or name not in frames:
             continue
         frame = _with_plain_keys(frames[name], place, links.patients.get(name))
+        frame = _spelt_as_parents(frame, place, links, traced.frames)
         if loose := links.loose.get(name) if mend else None:
             frame = frame.with_columns(pl.lit(None, pl.String).alias(column) for column in loose)
             traced.notes.append(
@@ -46,6 +47,32 @@ def _with_plain_keys(frame: pl.DataFrame, place: Place, patient: str | None) -> 
     return frame.with_columns(
         without_idle_decimals(cells) for cells in frame if cells.name in names
     )
+
+
+def _spelt_as_parents(
+    frame: pl.DataFrame, place: Place, links: Links, parents: Mapping[str, pl.DataFrame]
+) -> pl.DataFrame:
+    for relation in (one for one in place.relations if one.parent in parents):
+        # As codes, 0389 and 389 are different diseases.
+        are_codes = links.places[relation.parent].treatment == "dictionary"
+        for column, key in zip(relation.columns, relation.keys, strict=True):
+            cells = _respelt(frame[column], parents[relation.parent][key], are_codes)
+            frame = frame.with_columns(cells)
+    return frame
+
+
+def _respelt(cells: pl.Series, keys: pl.Series, are_codes: bool) -> pl.Series:
+    """A cell that names no parent takes the spelling of the only key that is like it."""
+    lost = cells.filter(~cells.is_in(keys.implode())).unique()
+    if lost.is_empty():
+        return cells
+    keys = keys.drop_nulls().unique()
+    ours, theirs = (one.str.to_lowercase() if are_codes else loosely(one) for one in (lost, keys))
+    only = theirs.is_unique()
+    found = ours.replace_strict(
+        theirs.filter(only), keys.filter(only), default=None, return_dtype=pl.String
+    )
+    return cells.replace(lost, found.fill_null(lost))
 
 
 def orphans(frame: pl.DataFrame, relation: Relation, parent: pl.DataFrame) -> pl.Series:
