@@ -1,5 +1,7 @@
 import os
+import sqlite3
 import uuid
+from contextlib import closing
 
 import polars as pl
 import pytest
@@ -9,7 +11,7 @@ from hospital import hospital
 import manikin
 from manikin.cli.main import main
 from manikin.files.databases import writing
-from manikin.files.databases.address import shown
+from manikin.files.databases.address import shown, without_password
 from manikin.runtime.errors import ManikinError
 
 HOSTILE = 'x"; DROP TABLE patients; -- %s :y'
@@ -163,3 +165,30 @@ def test_a_missing_or_damaged_file_is_refused_and_left_alone(tmp_path):
     with pytest.raises(ManikinError, match="no SQLite database"):
         manikin.inspect(tmp_path / "text.db")
     assert [path.name for path in tmp_path.iterdir()] == ["text.db"]
+
+
+def test_a_url_in_a_study_keeps_its_user_and_schema():
+    url = sa.make_url(without_password("postgresql://me:secret@host/db?options=-cx=y&password=s"))
+    assert (url.username, url.password, dict(url.query)) == ("me", None, {"options": "-cx=y"})
+
+
+def test_composite_keys_in_another_letter_case_and_odd_or_empty_tables(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "in.db")) as database:
+        database.executescript("""
+            CREATE TABLE "Our Patients" (mrn INTEGER PRIMARY KEY, sex TEXT);
+            CREATE TABLE "order" (a INTEGER REFERENCES "OUR PATIENTS", b INTEGER, ward TEXT,
+                PRIMARY KEY (a, b));
+            CREATE TABLE "lab.results" (c INTEGER, d INTEGER, value REAL, e REFERENCES gone (id),
+                FOREIGN KEY (C, D) REFERENCES "ORDER" (A, B));
+            CREATE TABLE deaths (mrn INTEGER);
+            WITH RECURSIVE n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 159)
+            INSERT INTO "Our Patients" SELECT i, substr('FM', i % 2 + 1, 1) FROM n;
+            INSERT INTO "order" SELECT mrn, column1, 'Elm' FROM "Our Patients", (VALUES (1), (2));
+            INSERT INTO "lab.results" SELECT a, b, a % 7 + column1, NULL
+                FROM "order", (VALUES (0.5), (1.5));
+        """)
+    assert manikin.inspect(tmp_path / "in.db").notes == ("Left out, as they have no rows: deaths.",)
+    manikin.fit(tmp_path / "in.db", method="independent", seed=1).write(tmp_path / "out.db", seed=1)
+    made = structure(f"sqlite:///{tmp_path}/out.db")
+    assert made["order"][1:] == (["a", "b"], [(["a"], "Our Patients")])
+    assert made["lab.results"][2] == [(["c", "d"], "order")]

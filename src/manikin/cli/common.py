@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from manikin.cli.options import PATH
-from manikin.files.databases.address import is_url, local_path, shown
+from manikin.files.databases.address import is_url, local_path, without_password
 
 _ON_A_CLUSTER = ("attack", "compare", "deid", "run", "sample", "synth")
 _NO_STUDY = ("run", "ui")
@@ -85,7 +85,7 @@ def _each(value: Any) -> list[Any]:
 def _as_seen_from(folder: Path, value: Any) -> Any:
     if is_url(value):
         file = local_path(value)
-        return f"sqlite:///{_as_seen_from(folder, file)}" if file else shown(value)
+        return f"sqlite:///{_as_seen_from(folder, file)}" if file else without_password(value)
     if not isinstance(value, str | Path):
         return value
     option, sign, name = ("", "", value) if isinstance(value, Path) else value.rpartition("=")

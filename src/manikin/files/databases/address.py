@@ -34,3 +34,15 @@ def shown(place: object) -> str:
     rest = re.sub(r"[?&]\w+=.*", "", rest, flags=re.DOTALL)
     server = rest.rpartition("@")[2]
     return f"{scheme}://{server if re.fullmatch(r'[^:]*(:[0-9]+(/.*)?)?', server) else '...'}"
+
+
+def without_password(url: str) -> str:
+    """Unlike `shown`, this still leads to the same tables, as the same user."""
+    from sqlalchemy import URL, make_url
+
+    parts = make_url(url)
+    query = {name: value for name, value in parts.query.items() if "password" not in name}
+    bare = URL.create(
+        parts.drivername, parts.username, None, parts.host, parts.port, parts.database, query
+    )
+    return bare.render_as_string()

@@ -27,7 +27,7 @@ _KINDS: tuple[type[TypeEngine[Any]], ...] = (
     sa.String,
 )
 _BY_NAME = {kind.__name__: kind for kind in _KINDS}
-_INTEGER_BITS = {sa.SmallInteger: 16, sa.Integer: 32, sa.BigInteger: 64}
+_INTEGER_BITS: dict[type, int] = {sa.SmallInteger: 16, sa.Integer: 32, sa.BigInteger: 64}
 _UUID = r"(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 

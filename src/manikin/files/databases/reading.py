@@ -1,6 +1,7 @@
 """Every table of a database, with the keys that it declares."""
 
 import warnings
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -19,24 +20,40 @@ from manikin.runtime.progress import track
 from manikin.schema.structure import Keys, Relation
 
 _ROWS_AT_ONCE = 50_000
+_DECLARED = "the database declares it"
 _NUMBER = r"^-?[0-9]+(\.[0-9]+)?$"
 
 
 def read_database(place: str | PathLike[str]) -> Sources:
-    with transaction(place, writing=False) as connection:
-        catalogue = sa.MetaData()
-        with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
-            catalogue.reflect(connection, resolve_fks=False)
-        tables = {_plain(name): catalogue.tables[name] for name in sorted(catalogue.tables)}
-        if not tables:
-            raise ManikinError(f"{shown(place)} has no tables. Check the name of the database.")
-        check_table_count(len(tables))
+    with (
+        transaction(place, writing=False) as connection,
+        warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning),
+    ):
+        inspector = sa.inspect(connection)
+        names = sorted(map(_plain, inspector.get_table_names()))
+        check_table_count(len(names))
         sources = {
-            name: _read(connection, table)
-            for name, table in track(tables.items(), "Reading", len(tables))
+            name: _read(connection, _described(inspector, name))
+            for name in track(names, "Reading", len(names))
         }
-        keys = {name: _keys(sa.inspect(connection), name) for name in tables}
-    return Sources(sources, keys)
+        filled = {name: source for name, source in sources.items() if len(source.frame)}
+        keys = {name: _keys(inspector, name, filled) for name in filled}
+    if not filled:
+        raise ManikinError(f"{shown(place)} has no table with rows. Check the database's name.")
+    empty = ", ".join(name for name in sources if name not in filled)
+    return Sources(filled, keys, (f"Left out, as they have no rows: {empty}.",) * bool(empty))
+
+
+def _described(inspector: sa.Inspector, name: str) -> sa.Table:
+    """Without its foreign keys, one of which may be faulty."""
+    key = _primary(inspector, name)
+    columns = [
+        sa.Column(
+            one["name"], one["type"], nullable=one["nullable"], primary_key=one["name"] in key
+        )
+        for one in inspector.get_columns(name)
+    ]
+    return sa.Table(name, sa.MetaData(), *columns)
 
 
 def _read(connection: sa.Connection, table: sa.Table) -> Source:
@@ -89,14 +106,27 @@ def _column(declared: sa.Column[Any], values: list[Any]) -> Column:
     return column.storing(native=type_words(declared.type), required=not declared.nullable)
 
 
-def _keys(inspector: sa.Inspector, table: str) -> Keys:
-    relations = tuple(
-        Relation(
-            columns=tuple(found["constrained_columns"]),
-            parent=found["referred_table"],
-            keys=tuple(found["referred_columns"]),
-            reason="the database declares it",
-        )
-        for found in inspector.get_foreign_keys(table)
-    )
-    return Keys(tuple(inspector.get_pk_constraint(table)["constrained_columns"]), relations)
+def _keys(inspector: sa.Inspector, table: str, sources: Mapping[str, Source]) -> Keys:
+    """SQLite takes a name in any letter case, and lets a key refer to what is not there."""
+    relations = []
+    for found in inspector.get_foreign_keys(table):
+        for parent in _spelt([found["referred_table"]], sources):
+            columns = _spelt(found["constrained_columns"], sources[table].frame.columns)
+            wanted = found["referred_columns"] or _primary(inspector, parent)
+            keys = _spelt(wanted, sources[parent].frame.columns)
+            if keys and len(keys) == len(columns):
+                relations.append(
+                    Relation(columns=columns, parent=parent, keys=keys, reason=_DECLARED)
+                )
+    return Keys(_spelt(_primary(inspector, table), sources[table].frame.columns), tuple(relations))
+
+
+def _primary(inspector: sa.Inspector, table: str) -> list[str]:
+    return inspector.get_pk_constraint(table)["constrained_columns"]
+
+
+def _spelt(names: list[str], there: Collection[str]) -> tuple[str, ...]:
+    """The names as they are spelt there, or none if one is missing."""
+    spellings = {name.casefold(): name for name in there}
+    found = tuple(name if name in there else spellings.get(name.casefold(), "") for name in names)
+    return found if all(found) else ()
