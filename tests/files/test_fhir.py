@@ -25,7 +25,6 @@ end = "discharged"
 
 [[Observation]]
 table = "results"
-patient = "patient_id"
 encounter = "stay_id"
 code = "test_id"
 time = "taken"
@@ -47,10 +46,11 @@ def valid_resources(folder):
     return found
 
 
-def test_omop_needs_no_mapping(tmp_path):
-    def table(header, *rows):
-        return pl.DataFrame([row.split(",") for row in rows], header.split(","), orient="row")
+def table(header, *rows):
+    return pl.DataFrame([row.split(",") for row in rows], header.split(","), orient="row")
 
+
+def test_omop_needs_no_mapping(tmp_path):
     tables = {
         "PERSON": table(
             "PERSON_ID,GENDER_CONCEPT_ID,YEAR_OF_BIRTH,MONTH_OF_BIRTH",
@@ -100,9 +100,7 @@ def test_omop_needs_no_mapping(tmp_path):
 
 @pytest.fixture
 def arguments(tmp_path):
-    tables = hospital(20)
-    tables["results"] = tables["results"].join(tables["stays"]["stay_id", "patient_id"], "stay_id")
-    folder = write_folder(tables, tmp_path / "in")
+    folder = write_folder(hospital(20), tmp_path / "in")
     return ["fhir", str(folder), "-o", str(tmp_path / "out"), "--mapping", str(tmp_path / "map")]
 
 
@@ -127,3 +125,20 @@ def test_a_wrong_mapping_names_the_cause(tmp_path, arguments, capsys, right, wro
     (tmp_path / "map").write_text(MAPPING.replace(right, wrong))
     assert main(arguments) == 2
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_result_gets_its_own_patients_encounter(tmp_path):
+    tables = {
+        "visits": table("mrn,visit", "a,1", "b,1", "b,2"),
+        "results": table("id,mrn,visit", "x,b,1", "y,,2", "z,a,2"),
+    }
+    (tmp_path / "map").write_text("""
+        Patient = [{ table = "visits", id = "mrn" }]
+        Encounter = [{ table = "visits", patient = "mrn", id = "visit" }]
+        Observation = [{ table = "results", id = "id", patient = "mrn", encounter = "visit" }]
+    """)
+    manikin.export_fhir(tables, tmp_path / "out", mapping=tmp_path / "map")
+    found = valid_resources(tmp_path / "out")
+    for result in found["Observation/x"], found["Observation/y"]:
+        assert found[result["encounter"]["reference"]]["subject"] == {"reference": "Patient/b"}
+    assert "encounter" not in found["Observation/z"]

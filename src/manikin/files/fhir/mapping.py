@@ -66,7 +66,8 @@ def mapped_rows(
 def _rows(resource: str, entry: Entry, tables: Mapping[str, Source], zone: str) -> pl.DataFrame:
     for field in entry.keys() - {"table", *FIELDS[resource]}:
         raise unknown(f"field of {resource}", field, FIELDS[resource])
-    if (needed := "id" if resource == "Patient" else "patient") not in entry:
+    needed = "id" if resource == "Patient" else "patient"
+    if needed not in entry and "encounter" not in entry:
         raise ManikinError(f"Each [[{resource}]] of the mapping needs `{needed}`. Add it.")
     name = str(entry.get("table", next(iter(tables)) if len(tables) == 1 else ""))
     if name not in tables:
@@ -79,7 +80,8 @@ def _rows(resource: str, entry: Entry, tables: Mapping[str, Source], zone: str) 
 
 def _cells(field: str, given: str | Fixed | None, source: Source, zone: str) -> pl.Series:
     if not isinstance(given, str):
-        return pl.repeat(given and given.fixed, len(source.frame), dtype=pl.String, eager=True)
+        text = given.fixed if given else None
+        return pl.repeat(text, len(source.frame), dtype=pl.String, eager=True)
     if given not in source.frame.columns:
         raise unknown(f"column, for `{field}`,", given, source.frame.columns)
     column = Column(source.frame[given], source.hints.get(given, Hint()))

@@ -127,7 +127,6 @@ def _entry(name: str, resource: str, fields: Mapping[str, str], frame: pl.DataFr
     if resource == "Encounter":
         wanted["class"] = "encounter_class"
     else:
-        wanted |= {"encounter": "visit_occurrence_id"} | {
-            f: f for f in ("code", "system", "display")
-        }
-    return {"table": name} | {f: column for f, column in wanted.items() if column in frame.columns}
+        wanted["encounter"] = "visit_occurrence_id"
+        wanted |= {field: field for field in ("code", "system", "display")}
+    return {"table": name, **{f: column for f, column in wanted.items() if column in frame.columns}}
