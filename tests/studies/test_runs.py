@@ -10,7 +10,7 @@ from clinic import clinic
 
 import manikin
 from manikin.cli.main import main
-from manikin.studies.runs.keeping import hashes
+from manikin.studies.runs.keeping import hashes, input_hashes
 from manikin.studies.runs.plan import read_study
 
 STUDY = """
@@ -111,3 +111,26 @@ def test_a_wrong_study_names_the_cause(study, right, wrong, cause):
     study.write_text(STUDY.replace(right, wrong))
     with pytest.raises(manikin.ManikinError, match=cause):
         manikin.run_study(study)
+
+
+@pytest.mark.parametrize(
+    ("entry", "file"),
+    [
+        ('options = { methods = "causal:graph=graph.toml,cart" }', "graph.toml"),
+        ('options = { set = ["graph=graph.toml"] }', "graph.toml"),
+        ('inputs = ["sqlite:///ward.db"]', "ward.db-wal"),
+    ],
+)
+def test_a_file_that_a_step_reads_indirectly_is_among_its_inputs(study, entry, file):
+    study.write_text(f'[[steps]]\nname = "one"\ncommand = "compare"\n{entry}')
+    (step,), home = read_study(study, PurePath("r")), Path.cwd()
+    Path("ward.db").touch()
+    Path(file).write_text("before")
+    before = input_hashes(step, home, home / "r")
+    Path(file).write_text("after")
+    assert input_hashes(step, home, home / "r") != before
+
+
+def test_a_methods_option_may_name_an_earlier_step(study):
+    study.write_text(STUDY.replace('where = ["sex=F"]', 'set = "graph=@fit"'))
+    assert ("set", "graph=r/fit.method-cart/out") in read_study(study, PurePath("r"))[-1].options

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 
 from manikin.generators.ladder import simplicity
 from manikin.generators.registry import METHODS
@@ -23,7 +24,7 @@ class Candidate:
         """Those that make `synth` use it."""
         choice = self.choice
         budget = {"epsilon": choice.epsilon, "delta": choice.delta}
-        parts = [f"--set {option}={value}" for option, value in choice.options.items()]
+        parts = [f"--set {quote(f'{option}={value}')}" for option, value in choice.options.items()]
         parts += [f"--{name} {value:g}" for name, value in budget.items() if value is not None]
         return " ".join([f"--method {choice.method}", *parts])
 

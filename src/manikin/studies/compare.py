@@ -69,7 +69,7 @@ def run_compare(
     chosen = next(
         (one for one in tried if meets([t for t in trials if t.label == one.label])), None
     )
-    confirmation = chosen and _trial(confirming, plan, chosen, contest.seeds)
+    confirmation = _trial(confirming, plan, chosen, contest.seeds) if chosen else None
     about = {**about_input(opened, plan.seed), "Policy": plan.policy.name, "Purpose": plan.purpose}
     summary = comparison_summary(trials, confirmation, chosen.flags if chosen else "", about)
     summary = _with_notes(summary, opened, [*trials, *filter(None, [confirmation])])

@@ -1,6 +1,8 @@
 """What a finished step leaves, and whether that still stands for its inputs."""
 
 import hashlib
+import os
+import re
 import secrets
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
@@ -11,9 +13,9 @@ import msgspec
 from manikin.files.databases.address import is_url, local_path
 from manikin.files.redcap import dictionaries_beside
 from manikin.report.card import file_hash
-from manikin.studies.runs.plan import Step
+from manikin.studies.runs.plan import RECORD, Step
 
-RECORD, LOG, EARLIER = "step.json", "log.txt", "earlier results"
+EARLIER = "earlier results"
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,11 +43,17 @@ def step_key(step: Step, inputs: Mapping[str, str]) -> str:
 
 
 def _named_paths(text: str, home: Path) -> Iterator[Path]:
-    """An option such as graph=FILE names one after its sign."""
-    for name in dict.fromkeys((text, text.partition("=")[2])):
-        if name and len(name) < 255 and (path := home / str(local_path(name) or name)).exists():
+    """An option names one after its sign: graph=FILE, or among methods causal:graph=FILE,cart."""
+    for name in dict.fromkeys((text, text.partition("=")[2], *re.findall(r"=([^,:]+)", text))):
+        path = home / str(local_path(name) or name)
+        # Unlike Path's, this does not raise for a text that is too long to be a name.
+        if name and os.path.exists(path):  # noqa: PTH110
             yield path
-            yield from dictionaries_beside(path) if path.is_file() else ()
+            if path.is_file():
+                yield from dictionaries_beside(path)
+                # SQLite keeps its latest changes in a file of their own.
+                log = path.with_name(f"{path.name}-wal")
+                yield from [log] if log.is_file() and log.stat().st_size else ()
 
 
 def hashes(path: Path, apart: Path | None = None) -> dict[str, str]:

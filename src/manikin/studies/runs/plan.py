@@ -16,8 +16,9 @@ from manikin.runtime.toml import read_toml
 
 VERSION = 1
 MOST_STEPS = 10_000
+RECORD, LOG = "step.json", "log.txt"  # beside each step's output
 _NAME = r"^[A-Za-z0-9][\w-]{0,59}$"
-_REFERENCE = re.compile(r"@([\w-]+)(/.*)?")
+_REFERENCE = re.compile(r"(?P<option>\w+=)?@(?P<step>[\w-]+)(?P<inside>/.*)?")
 _PREFACE = "# Repeat it with `manikin run`. It holds the seed, so keep it with the real data.\n"
 _SET_BY_THE_STUDY = ("output", "o", "force", "cluster", "save-study")
 
@@ -89,10 +90,7 @@ def _check(entry: Entry, made: Mapping[str, list[Step]]) -> None:
         raise ManikinError(f"Two steps are named {entry.name!r}. Rename one.")
     if entry.command in ("run", "ui"):
         raise ManikinError(f"The step {entry.name!r} cannot be `{entry.command}`. Choose another.")
-    if not re.fullmatch(r"[^./\\][^/\\]*", entry.output) or entry.output in (
-        "step.json",
-        "log.txt",
-    ):
+    if not re.fullmatch(r"[^./\\][^/\\]*", entry.output) or entry.output in (RECORD, LOG):
         raise ManikinError(f"The output of {entry.name!r} must be a plain name, such as rows.csv.")
     for flag in (*entry.options, *entry.grid):
         if flag in _SET_BY_THE_STUDY:
@@ -112,7 +110,8 @@ def _listed(value: Value) -> list[Plain]:
 def _referred(entry: Entry) -> list[str]:
     values = [*entry.options.values(), *(value for axis in entry.grid.values() for value in axis)]
     texts = [*entry.inputs, *(str(one) for value in values for one in _listed(value))]
-    return list(dict.fromkeys(found[1] for text in texts if (found := _REFERENCE.fullmatch(text))))
+    found = filter(None, map(_REFERENCE.fullmatch, texts))
+    return list(dict.fromkeys(reference["step"] for reference in found))
 
 
 def _steps(
@@ -158,5 +157,5 @@ def _label(value: Value) -> str:
 def _resolved(value: Plain, sources: Mapping[str, Step], results: PurePath) -> Plain:
     if not (isinstance(value, str) and (found := _REFERENCE.fullmatch(value))):
         return value
-    source = sources[found[1]]
-    return str(results / source.name / source.output) + (found[2] or "")
+    option, step, inside = found.groups("")
+    return f"{option}{results / sources[step].name / sources[step].output}{inside}"

@@ -17,8 +17,8 @@ from manikin.runtime.child import PROGRESS, failure_reason, start_command
 from manikin.runtime.cluster import spread
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import report
-from manikin.studies.runs.keeping import LOG, RECORD, input_hashes, keep, kept, set_aside, step_key
-from manikin.studies.runs.plan import Step, read_study
+from manikin.studies.runs.keeping import input_hashes, keep, kept, set_aside, step_key
+from manikin.studies.runs.plan import LOG, RECORD, Step, read_study
 
 _SCRATCH = ".unfinished"
 
