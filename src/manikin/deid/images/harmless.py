@@ -11,6 +11,8 @@ from importlib.resources import files
 _WORD = re.compile(r"\b(?:[tm][1-4]w?|[234]d)\b|[^\W\d_]+")
 _NUMBERS = re.compile(r"([^\W\d_]+)?[\W_]*(\d+(?:[\W_]+\d+)*)")
 _LABELLED = re.compile(r"[^\W\d_]{4}|[^\W\d_]{2}\W*\d\.\d")
+_DOCTOR = re.compile(r"\bdr\b(?!\W*\d)")  # before a number it is the dynamic range
+_PAIRS = re.compile(r"(?=\b([^\W\d_]+)[\W_]+([^\W\d_]+)\b)")
 _PROBE = re.compile(r"\b[clsvx]\d{1,2}-\d{1,2}\b")
 _QUANTITY = r"(?<![\d.,/:-])-?\d{1,4}(?:[.,]\d{1,3})?"
 # Small numbers in a row make a date or a time, and a letter before three digits a record number.
@@ -38,7 +40,12 @@ def is_harmless(text: str) -> bool:
     rest = _PROBE.sub(" ", _measurement().sub(" ", plain))
     if _JOINED_NUMBERS.search(rest):
         return False
-    if not all(any(word in listed for listed in _lists().values()) for word in _WORD.findall(rest)):
+    sections = _lists().values() if re.search(r"\d", plain) else [_lists()["words"]]
+    if not all(any(word in listed for listed in sections) for word in _WORD.findall(rest)):
+        return False
+    if _DOCTOR.search(plain) or any(
+        set(pair) <= _lists()["names"] for pair in _PAIRS.findall(plain)
+    ):
         return False
     return all(_are_few(run[1], run[2].split()) for run in _NUMBERS.finditer(rest))
 

@@ -48,7 +48,9 @@ def _is_image(path: Path) -> bool:
 
 def _read_boxes(path: Path) -> dict[str, list[_Box]]:
     try:
-        return msgspec.json.decode(decode(path.read_bytes(), None).data, type=dict[str, list[_Box]])
+        return msgspec.json.decode(
+            decode(path.read_bytes(), None).data, type=dict[str, list[_Box]], strict=False
+        )
     except (msgspec.MsgspecError, RecursionError):
         example = '{"scan.png": [{"left": 0, "top": 0, "width": 90, "height": 12}]}'
         raise ManikinError(f"{path} is not a list of boxes. Write it as {example}.") from None

@@ -44,7 +44,7 @@ def read_notes(path: Path) -> list[Note]:
 
 def _note(line: bytes, place: str) -> Note:
     try:
-        note = msgspec.json.decode(line, type=Note)
+        note = msgspec.json.decode(line, type=Note, strict=False)
     except (msgspec.MsgspecError, RecursionError):
         example = '{"text": "...", "spans": [{"start": 0, "end": 4}]}'
         raise ManikinError(f"{place} is no note. Write each as {example}.") from None
