@@ -89,3 +89,22 @@ def test_synth_releases_a_folder_like_the_input(tmp_path):
     assert {path.name for path in data.iterdir()} == names
     assert pl.read_csv(data / "results.csv").columns == tables["results"].columns
     assert "wards" in (data / "data-card.md").read_text()
+
+
+def with_doctors(tables, first_key, names):
+    keys = pl.int_range(pl.len()) % len(names) + first_key
+    doctors = pl.DataFrame({"name": names}).select("name", doctor_id=keys)
+    return tables | {"stays": tables["stays"].with_columns(doctor_id=keys), "doctors": doctors}
+
+
+def test_staff_must_be_replaced_and_their_new_keys_are_no_unlikeness():
+    names = [
+        f"{given} {family}"
+        for given in ("Ann", "Bo", "Cy")
+        for family in ("Oka", "Lin", "Mar", "Tha")
+    ]
+    real = with_doctors(REAL, 7000, names)
+    replaced = manikin.audit(real, with_doctors(FRESH, 8000, [f"{name}son" for name in names]))
+    assert replaced.verdict != "fail"
+    copied = manikin.audit(real, with_doctors(FRESH, 8000, names)).findings["identifiers"]
+    assert copied.outcome == "fail" and "doctors" in copied.reason

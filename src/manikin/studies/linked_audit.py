@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from msgspec import structs
 
 from manikin.evaluation import attacks, disclosure, fidelity, linked, utility
 from manikin.evaluation.comparison import Comparison, Roles
+from manikin.evaluation.disclosure.copies import CERTAIN_COPIES, COPIES
+from manikin.evaluation.disclosure.identifiers import IDENTIFIERS
 from manikin.evaluation.disclosure.released import release_metrics
 from manikin.evaluation.finding import Finding
 from manikin.evaluation.linked.view import PatientView, row_count
@@ -22,7 +25,7 @@ from manikin.schema.dataset import Table
 _WHOLE = "whole patients"
 # Of whole patients these would judge summaries that Manikin made, and not the user's columns.
 _BY_TABLE = ("column_distance", "pair_distance", "broken_rules")
-_ROW_CHECKS = (disclosure.COPIES, disclosure.CERTAIN_COPIES, disclosure.IDENTIFIERS)
+_ROW_CHECKS = (COPIES, CERTAIN_COPIES, IDENTIFIERS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,9 @@ class LinkedAudit:
             parts[name] = self._judged(
                 self._of_table(name), _rows(self.splits[0], name, self.roles)
             )
+        for name in sorted(self._view.source.tables.keys() - names):
+            if failed := self._of_dictionary(name):
+                parts[name] = failed
         merged = [self._merged(finding.name, parts) for finding in of_patients]
         return [*merged, *run_metrics(linked.METRICS, self.splits[0])]
 
@@ -95,6 +101,12 @@ class LinkedAudit:
             found += run_metrics(release_metrics(decoys), _rows(self.final, name, self.roles))
         return found
 
+    def _of_dictionary(self, name: str) -> dict[str, Finding]:
+        """Its rows are meant to be copied, so only real identifiers count against it."""
+        rows = replace(_rows(self.final or self.splits[0], name, self.roles), holdout=None)
+        found = self._judged(run_metrics([IDENTIFIERS.metric], rows), rows)
+        return {title: finding for title, finding in found.items() if finding.outcome == "fail"}
+
     def _judged(self, findings: Sequence[Finding], of: Comparison) -> dict[str, Finding]:
         judged = judge(findings, self.policy, self.purpose, of).findings
         return {finding.name: finding for finding in judged[: len(findings)]}
@@ -129,7 +141,7 @@ def roles_within(roles: Roles, table: Table) -> Roles:
     """Without the columns that this table lacks."""
     has = table.schema.columns.__contains__
     survives = has(roles.time) and has(roles.event)
-    lists = {
+    lists: dict[str, Any] = {
         name: tuple(filter(has, value))
         for name, value in vars(roles).items()
         if isinstance(value, tuple) and name != "reference"

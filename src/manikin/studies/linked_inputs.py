@@ -28,7 +28,8 @@ def settle_tables(
     tables: dict[str, Table] = {}
     for name, frame in track(traced.frames.items(), "Inspecting", len(traced.frames)):
         own = given.tables.get(name, TableFile())
-        kinds = settle_kinds(name, kinds_by_role(name, frame, links.places, omop), own.columns)
+        by_role = kinds_by_role(name, frame, links.places, tables, omop)
+        kinds = settle_kinds(name, by_role, own.columns)
         source = replace(sources.tables[name], frame=frame)
         # A dictionary's rows pass through as they are, and need no rules.
         find_rules = given.find_rules and name in traced.patients

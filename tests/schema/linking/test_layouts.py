@@ -148,3 +148,7 @@ def test_two_tables_are_never_written_to_one_file(tmp_path):
     tables = {"patients": people("patient_id", KEYS), "a/b": visits, "A_b": visits}
     with pytest.raises(ManikinError, match="share a file"):
         manikin.fit(tables, method="independent", seed=1).write(tmp_path / "out")
+
+
+def test_the_name_of_a_ward_is_its_title():
+    assert set(made(serial())["wards"]["name"]) == {"Elm", "Oak", "Ash"}

@@ -10,15 +10,18 @@ from manikin.schema.course import BIRTH
 from manikin.schema.dataset import Table
 from manikin.schema.kinds import AnyKind, Category, Code, Identifier, Name
 from manikin.schema.kinds.base import Replaced
-from manikin.schema.linking.topics import TITLE, lists_staff
+from manikin.schema.linking.topics import STAFF_LIST, TITLE
 from manikin.schema.recognition.header import STAFF, Header
 from manikin.schema.structure import Place
 
 # In the OMOP common data model these hold codes of a public vocabulary, with or without its table.
 _OMOP_CONCEPT = r"(\w+ )*concept id"
 _OMOP_CODE = r"(?!person|provider|care site|location|visit|specimen)(\w+ )+source value"
-
 _ROLE = rf"{STAFF}|manager|lead|head|chief|director|owner|contact|sister|matron|charge|by"
+_THING = (
+    r"(drug|medication|medicine|vaccine|test|lab|item|condition|disease|procedure|code|type|ward"
+    r"|department|unit)s?|diagnos[ie]s|specialt(y|ies)"
+)
 _FULL_NAME = r"^\p{Lu}[\p{L}.'-]*,?( \p{L}[\p{L}.'-]*){1,3}$"
 
 
@@ -29,7 +32,11 @@ def is_omop(frames: Mapping[str, pl.DataFrame]) -> bool:
 
 
 def kinds_by_role(
-    name: str, frame: pl.DataFrame, places: Mapping[str, Place], omop: bool
+    name: str,
+    frame: pl.DataFrame,
+    places: Mapping[str, Place],
+    parents: Mapping[str, Table],
+    omop: bool,
 ) -> dict[str, AnyKind]:
     place = places[name]
     kinds: dict[str, AnyKind] = {
@@ -43,17 +50,17 @@ def kinds_by_role(
         kinds |= dict.fromkeys(keys, Identifier(reason="the table's key"))
     else:
         kinds |= dict.fromkeys(keys, Category(reason="other tables refer to it"))
-        titles = [column for column in frame.columns if Header.of(column).ends(TITLE)]
+        title = rf"{TITLE}|^(({_THING}) )?name" if Header.of(name).has(_THING) else TITLE
+        titles = [column for column in frame.columns if Header.of(column).ends(title)]
         kinds |= dict.fromkeys(titles, Category(reason="the title of a code"))
     if place.treatment == "dictionary":
         births = [column for column in frame.columns if Header.of(column).has(BIRTH)]
         kinds |= dict.fromkeys(births, Identifier(reason="a date of birth"))
     for relation in place.relations:
         reason = f"it refers to {relation.parent}"
-        if places[relation.parent].treatment == "dictionary":
-            kinds |= dict.fromkeys(relation.columns, Category(reason=reason))
-        else:
-            kinds |= dict.fromkeys(relation.columns, Identifier(reason=reason))
+        for column, key in zip(relation.columns, relation.keys, strict=True):
+            is_new = isinstance(parents[relation.parent].schema.columns[key], Replaced)
+            kinds[column] = Identifier(reason=reason) if is_new else Category(reason=reason)
     return kinds
 
 
@@ -74,7 +81,7 @@ def without_staff_names(name: str, table: Table, settled: Collection[str]) -> Ta
 
 
 def _lists_people(name: str, frame: pl.DataFrame) -> bool:
-    return (lists_staff(name) or Header.of(name).ends("users?")) or any(
+    return Header.of(name).has(rf"{STAFF_LIST}|users?") or any(
         Header.of(column).reads(rf"({STAFF}) (id|no|name)|cgid|npi|gmc\w*")
         for column in frame.columns
     )

@@ -6,7 +6,7 @@ from manikin.schema.recognition.identifiers import PATIENT_KEY
 
 TITLE = r"title|label|desc|description|abbreviation|term|display|(concept|drug|test|item) name"
 _PEOPLE = r"(\w+ )?(patients?|persons?|people|subjects?|participants?|members?|demo\w*)"
-_STAFF_LIST = rf"({STAFF}|employee|personnel)s?|midwives"
+STAFF_LIST = rf"({STAFF}|employee|personnel)s?|midwives"
 _HOMES = r"locations?|address(es)?|households?|homes?|famil(y|ies)|kin|contacts?"
 _OTHER_PEOPLE = r"(mother|father|parent|guardian|relative|carer|donor|partner|client|resident)s?"
 _TRAITS = (
@@ -32,7 +32,7 @@ def describes_people(table: KeyedTable) -> bool:
 
 
 def lists_staff(name: str) -> bool:
-    return Header.of(name).ends(rf"({_STAFF_LIST})( (list|members?|details|master|directory))?")
+    return Header.of(name).ends(rf"({STAFF_LIST})( (list|members?|details|master|directory))?")
 
 
 def lists_homes(table: KeyedTable) -> bool:
