@@ -5,6 +5,7 @@ import zipfile
 from datetime import date, timedelta
 
 import fastexcel
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -105,17 +106,24 @@ def test_a_patient_has_one_shift_by_whatever_a_table_calls_them(clean):
             "calls.csv": rows("name,seen", [(name, DAY) for name in backwards]),
             "other.csv": rows("x,seen", [(mrn, DAY) for _, mrn, _ in PEOPLE]),
             "data.json": json.dumps(wrapped, indent=1),
+            "table.json": pd.DataFrame(wrapped["rows"]).to_json(),
+            "pairs.csv": rows(
+                "mrn_1,mrn_2", [(PEOPLE[0][1], "9999137"), (PEOPLE[1][1], "8888137")]
+            ),
+            "sample.csv": rows("mrn,seen", [("9999137", DAY)]),
         }
     )
     for name in ("visits", "labs", "results", "calls", "other"):
         assert pl.read_csv(release / f"{name}.csv")["seen"][:4].to_list() == MOVED, name
     cleaned = json.loads((release / "data.json").read_text())
     assert (cleaned["count"], [row["seen"] for row in cleaned["rows"]]) == (4, MOVED)
+    assert list(json.loads((release / "table.json").read_text())["seen"].values()) == MOVED
+    assert pl.read_csv(release / "sample.csv")["seen"][0] not in MOVED
 
 
 def test_headings_and_json_keys_lose_identifiers_and_nothing_else(clean):
     keyed = {mrn: {f"by_{name.split()[1]}": 1, patient: 2} for patient, mrn, name in PEOPLE}
-    kept = ["Gleason Score", "Hoehn Yahr scale", "HGB MCV", "dx_250001"]
+    kept = ["Gleason Score", "Epstein Barr", "Dr Notes", "dx_250001"]
     headings = [*kept, f"Hb of {NAMES[0]}", "Seen by Dr Pemberton", DAY, DAY.replace("-", "/")]
     release = clean(
         {
@@ -137,6 +145,12 @@ def test_another_patient_is_found_in_any_cell_or_note(clean):
     ]
     files = {"visits.csv": rows("patient_id,arm,remark", visits), "note.txt": "; ".join(said)}
     assert leaks(clean(files, style="tag")) == []
+
+
+def test_a_rare_name_in_a_short_field_is_found(clean):
+    lines = [{"text": "Well.", "title": title} for title in ("Letter from Ann Vexmoor", "Letter")]
+    release = clean({"notes.jsonl": "\n".join(map(json.dumps, lines))}, style="tag")
+    assert "Vexmoor" not in (release / "notes.jsonl").read_text()
 
 
 def test_json_lines_keep_their_line_numbers(clean):

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterator
 
 from manikin.deid.patients import Patients
 from manikin.deid.spans import Known, Span, merged
-from manikin.deid.tables.screening import TITLED
 from manikin.deid.text.known import EPONYMOUS, WORD, known_spans, name_words
 from manikin.deid.text.lexicon import NAMED, UNKNOWN, Listed, load_lexicon
 from manikin.deid.text.rules import ruled_spans
 
 _CAPITALISED = re.compile(r"\b[^\W\da-z_][^\W\d_]+(?:,? [^\W\da-z_][^\W\d_]+){1,2}\b")
-_TITLED = re.compile(rf"{TITLED.pattern}\S+(?: [A-Z]\S+)?")
+_TITLED = re.compile(r"\b(?:[DM]rs?|Ms|Miss|Prof)\.? ([A-Z][^\W_]*)(?: [A-Z]\S+)?")
 
 
 def released_headings(headings: Collection[str], patients: Patients) -> dict[str, str]:
@@ -52,13 +51,16 @@ def _spans(heading: str, known: list[Known]) -> Iterator[Span]:
 
 def names_in(heading: str) -> Iterator[Span]:
     """Those of strangers: after a title, or in two words that mean nothing else."""
-    yield from (Span(*found.span(), "name") for found in _TITLED.finditer(heading))
+    lexicon = load_lexicon()
+    for found in _TITLED.finditer(heading):
+        if lexicon.usual[lexicon.row(found[1])] or not lexicon.is_ordinary(found[1]):
+            yield Span(*found.span(), "name")
     for found in _CAPITALISED.finditer(heading):
         words = [word for word in WORD.finditer(heading, *found.span()) if _may_be_name(word[0])]
-        listed = any(load_lexicon().has(word[0], NAMED) for word in words)
-        given = any(load_lexicon().has(word[0], Listed.FEMALE | Listed.MALE) for word in words)
-        is_whole = len(words) == len(WORD.findall(heading))
-        is_name = len(words) > 1 and (given or (listed and is_whole))
+        given = any(lexicon.has(word[0], Listed.FEMALE | Listed.MALE) for word in words)
+        # Two familiar surnames, such as Epstein Barr, are an eponym.
+        odd = len({lexicon.row(word[0]) == UNKNOWN for word in words}) > 1
+        is_name = len(words) > 1 and (given or (odd and len(words) == len(WORD.findall(heading))))
         if is_name and not EPONYMOUS.match(heading, words[-1].end()):
             yield Span(words[0].start(), words[-1].end(), "name")
 

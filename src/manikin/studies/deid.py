@@ -131,7 +131,8 @@ def _prepare(job: _Job) -> Releaser:
     plan.check_columns({name for sheet in sheets for name in sheet.labels})
     if plan.erosion and [item.form for item in job.items] != ["table"]:
         raise ManikinError(
-            "Erosion takes one table, since k would not hold across several. Give one file, and for a workbook --sheet."
+            "Erosion takes one table, since k would not hold across several. Give one file, and "
+            "for a workbook --sheet."
         )
     trace(job.going, plan.wishes, patients)
     for item in job.going:

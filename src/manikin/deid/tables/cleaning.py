@@ -48,7 +48,7 @@ class TableCleaner:
             "pseudonym": lambda: mapped(cells, self._pseudonym),
             "postcode": lambda: mapped(cells, partial(coarse_postcode, profile=profile)),
             "name": lambda: self._names(sheet, cells),
-            "text": lambda: self._by_patient(cells, sheet.owners, self.rewriter.clean),
+            "text": lambda: self._by_patient(cells, sheet.owners, self._texts),
             "screen": lambda: self._screened(sheet, cells),
             "age": lambda: mapped(
                 self._screened(sheet, cells), partial(dates.capped_age, name=cells.name)
@@ -70,11 +70,13 @@ class TableCleaner:
     ) -> pl.Series:
         rows = pl.DataFrame({"cell": cells, "patient": owners})
         pairs = rows.drop_nulls().unique(maintain_order=True)
-        texts = pairs["cell"].to_list()
-        identities = map(cache(self.patients.identity), pairs["patient"].to_list())
-        changed = change(texts, list(map(self.patients.reading, texts, identities)))
+        identity = cache(self.patients.identity)
+        changed = change(pairs["cell"].to_list(), list(map(identity, pairs["patient"].to_list())))
         pairs = pairs.with_columns(changed=pl.Series(changed, dtype=pl.String))
         return rows.join(pairs, ["cell", "patient"], how="left", maintain_order="left")["changed"]
+
+    def _texts(self, texts: list[str], identities: list[Identity]) -> list[str]:
+        return self.rewriter.clean(texts, list(map(self.patients.reading, texts, identities)))
 
     def _names(self, sheet: Sheet, cells: pl.Series) -> pl.Series:
         if self.rewriter.style != "surrogate" and cells.name == sheet.key:
@@ -140,9 +142,10 @@ class TableCleaner:
         spans = stray_spans(holders, self.rewriter.finder, coded=is_coded(cells.name, kind))
 
         def rewrite(texts: list[str], identities: list[Identity]) -> list[str]:
+            readers = map(self.patients.reading, texts, identities)
             return [
                 self.rewriter.rewrite(text, merged([*spans[text], *own_spans(text, one)]), one)
-                for text, one in zip(texts, identities, strict=True)
+                for text, one in zip(texts, readers, strict=True)
             ]
 
         wanted = [cell for cell, found in spans.items() if found or holders[cell] < MIN_PATIENTS]

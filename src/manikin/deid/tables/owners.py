@@ -97,7 +97,9 @@ def _personal_numbers(sheet: Sheet) -> list[str]:
     own = [n for n in sheet.columns_with("pseudonym") if headers[n].reads(RECORD_KEY)]
     # The fullest first, and a patient's number before that of one of their visits.
     found.sort(key=lambda name: (sheet.frame[name].null_count(), sheet.frame[name].n_unique()))
-    return found or own[:1]
+    # Columns such as mrn_1 and mrn_2 hold different patients, and must not tie them together.
+    alike = [headers[name] for name in found]
+    return [name for at, name in enumerate(found) if alike.index(alike[at]) == at] or own[:1]
 
 
 def _row_names(sheet: Sheet) -> pl.Series:

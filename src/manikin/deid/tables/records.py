@@ -108,8 +108,13 @@ class Records:
 def _starts(
     records: list[Any], is_lines: bool, keys: dict[str, str]
 ) -> Iterator[tuple[Leaf, tuple[str, ...]]]:
-    """A document's records are its items, or those of its lists of patients' objects."""
+    """A document's records are its items, or the patients' objects that stand in it."""
     top = records[0] if len(records) == 1 else None
+    if isinstance(top, dict) and _is_by_column(top):
+        keys |= {key: key for key in (*top, *next(iter(top.values())))}
+        for name, cells in top.items():
+            yield from ((Leaf(place, cells, row), (name,)) for place, row in enumerate(cells))
+        return
     if not isinstance(top, dict) or _has_patient(top):
         holder = top if isinstance(top, list) and not is_lines else records
         yield from ((Leaf(place, holder, place), ()) for place in range(len(holder)))
@@ -119,8 +124,18 @@ def _starts(
         keys[key] = key
         if isinstance(value, list) and len(value) > 1 and _has_patient(value[0], key):
             yield from ((Leaf(next(numbers), value, place), ()) for place in range(len(value)))
+        elif isinstance(value, dict) and key[-1:].isdigit():  # an object under its number
+            yield Leaf(next(numbers), top, key), ()
         else:
             yield Leaf(0, top, key), (key,)
+
+
+def _is_by_column(top: dict[str, Any]) -> bool:
+    """As pandas writes a frame: {"age": {"0": 71, "1": 64}, ...}."""
+    first = next(iter(top.values()), None)
+    rows = list(first) if isinstance(first, dict) else []
+    alike = (isinstance(cells, dict) and list(cells) == rows for cells in top.values())
+    return bool(rows) and all(map(str.isdigit, rows)) and all(alike)
 
 
 def _has_patient(value: Any, listed_as: str = "") -> bool:

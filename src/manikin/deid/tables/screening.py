@@ -21,7 +21,10 @@ _VOCABULARY = (
     r"|drugs?|medications?|medicine|org|organism|test|units?|uom|label|title|concept|type"
 )
 _NEVER_CODES = ("date", "email", "url", "age")
-TITLED = re.compile(r"\b(?:[DM]rs?|Ms|Miss|Prof|St)\.? [A-Z]")
+_TITLED = re.compile(r"\b(?:[DM]rs?|Ms|Miss|Prof|St)\.? [A-Z]")
+_PHRASE = re.compile(
+    r"\b(?:from|for|by|with|about|at|[Rr]e:?) [A-Z]"
+)  # it gives the tagger context
 _FAMILIAR = 84  # the commonness of a name that is more than somebody's abbreviation
 
 
@@ -31,9 +34,10 @@ def is_coded(column: str, kind: AnyKind) -> bool:
 
 def stray_spans(holders: Mapping[str, int], finder: Finder, coded: bool) -> dict[str, list[Span]]:
     """For each label, given how many patients have it. One that many share is seldom a slip."""
-    odd = [cell for cell in holders if _may_name(cell, coded)]
+    phrases = {c for c, count in holders.items() if count < MIN_PATIENTS and _PHRASE.search(c)}
+    odd = [cell for cell in holders if _may_name(cell, coded, cell in phrases)]
     tagged = {
-        cell: [span for span in found if _may_name(cell[span.start : span.end], coded)]
+        cell: [s for s in found if _may_name(cell[s.start : s.end], coded, cell in phrases)]
         for cell, found in zip(odd, finder.find_all(odd, [()] * len(odd)), strict=True)
     }
     throughout = sum(map(bool, tagged.values())) > max(0.6 * len(holders), 1)
@@ -45,8 +49,15 @@ def stray_spans(holders: Mapping[str, int], finder: Finder, coded: bool) -> dict
     return spans
 
 
-def _may_name(text: str, coded: bool) -> bool:
-    return bool(TITLED.search(text)) or sum(map(_is_proper, WORD.findall(text))) > coded
+def _may_name(text: str, coded: bool, in_phrase: bool) -> bool:
+    words = WORD.findall(text)
+    if in_phrase and any(_is_proper(word) or _is_strange(word) for word in words):
+        return True
+    return bool(_TITLED.search(text)) or sum(map(_is_proper, words)) > coded
+
+
+def _is_strange(word: str) -> bool:
+    return word.istitle() and len(word) > 4 and load_lexicon().is_unheard_of(word)
 
 
 def _is_proper(word: str) -> bool:
@@ -57,7 +68,7 @@ def _is_proper(word: str) -> bool:
 
 
 def own_spans(cell: str, identity: Identity) -> list[Span]:
-    """The row's own patient's identifiers. Mrs White may be white, so ordinary words stay."""
+    """Those that the identity knows. Mrs White may be white, so ordinary words stay."""
     found = ((span, cell[span.start : span.end]) for span in known_spans(cell, identity.known))
     return [
         span
