@@ -40,6 +40,7 @@ from manikin.studies.training import lasting_seed, with_training
 from manikin.synthesis.fitting import fit_model
 from manikin.synthesis.model import Model
 from manikin.synthesis.notes.template import Template
+from manikin.synthesis.notes.writing import check_template
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +119,7 @@ def run_synth(
     """`data` is a path or a frame, and `reading` holds the options of `open_input`."""
     check_plan(plan)
     opened, inputs = open_checked(data, reading, plan.choice, plan.roles, folder, force)
+    check_template(plan.notes, opened.dataset)
     generator = plan.choice.generator(opened.dataset)
     with lasting_seed(None if plan.any_seed else plan.seed, opened.dataset, generator) as seed:
         return _synthesize(opened, inputs, generator, replace(plan, seed=seed), folder, pdf)
