@@ -108,3 +108,12 @@ def test_a_template_can_do_nothing_else(model, template, tmp_path, text, said):
     with pytest.raises(ManikinError, match=said):
         model.write(tmp_path / "out.csv", notes=template(text))
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_synth_refuses_a_wrong_column_before_it_fits(real, template, monkeypatch):
+    monkeypatch.setattr("manikin.studies.synth.fit_model", lambda *_: pytest.fail("it fitted"))
+    with pytest.raises(ManikinError, match=r"line 1.*'age'"):
+        manikin.synthesize(real, seed=1, notes=template("{agee}"))
+    with pytest.raises(pytest.fail.Exception):
+        linked = pathway(None)
+        manikin.synthesize(linked, seed=1, notes=template("{age}{#each treatments}{state}{#end}"))
