@@ -1,10 +1,8 @@
 import numpy as np
 import polars as pl
 import pytest
-from brief import briefly
+from brief import SAVABLE, briefly
 from clinic import clinic, synthetic
-
-from manikin.generators.registry import METHODS
 
 RULES = {
     "bmi": (pl.col("bmi") - pl.col("weight") / (pl.col("height") / 100) ** 2).abs() <= 0.051,
@@ -17,7 +15,7 @@ RULES = {
 }
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if name != "smote"])
+@pytest.mark.parametrize("method", SAVABLE)
 @pytest.mark.parametrize("order", [1, -1])
 def test_every_method_keeps_every_rule_in_either_column_order(method, order):
     real = clinic()
@@ -35,7 +33,7 @@ def test_every_method_keeps_every_rule_in_either_column_order(method, order):
         )
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if name != "smote"])
+@pytest.mark.parametrize("method", SAVABLE)
 def test_a_users_rule_on_three_columns_is_kept(method, tmp_path):
     path = tmp_path / "schema.toml"
     path.write_text("[[rules]]\nholds = 'if sex == \"F\" then weight + height < 240'")

@@ -3,19 +3,15 @@
 import numpy as np
 import polars as pl
 import pytest
-from brief import briefly
+from brief import SAVABLE, SEEDED, briefly
 from clinic import clinic
 
 import manikin
 from manikin.encoding.variables import EncodedRows, Variable
-from manikin.generators.private.base import PrivateGenerator
-from manikin.generators.registry import METHODS, make_generator
+from manikin.generators.registry import make_generator
 from manikin.runtime.errors import ManikinError
 
-# The private methods cannot be seeded, and have a contract of their own in private/.
-SEEDED = [name for name, one in METHODS.items() if not issubclass(one, PrivateGenerator)]
-# smote cannot be fitted outside `synth`, so test_ladder.py holds it to the rest.
-every_method = pytest.mark.parametrize("method", [name for name in SEEDED if name != "smote"])
+every_method = pytest.mark.parametrize("method", SAVABLE)
 
 
 class PlainCanvas:
