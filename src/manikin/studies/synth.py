@@ -177,7 +177,7 @@ def open_checked(
 
 def method_settings(generator: AnyGenerator) -> dict[str, str]:
     given = {k: v for k, v in structs.asdict(generator).items() if k not in asdict(Roles())}
-    options = {f"Option {name}": str(value) for name, value in given.items()}
+    options = {f"Option {name}": str(value) for name, value in given.items() if value is not None}
     return {"Method": generator.name, **options}
 
 
