@@ -40,7 +40,8 @@ def dimension_wise_probability(comparison: Comparison) -> Finding:
     gaps /= np.maximum((real + synthetic).sum(axis=1), 1e-12)
     codes = found.commonest(_PLOTTED)
     first, second = real[0, codes], _hiding_few(synthetic[0], found.synthetic)[codes]
-    worst = np.argsort(-np.abs(np.sqrt(first) - np.sqrt(second)), kind="stable")[:_LISTED]
+    least = np.maximum(second, MIN_PATIENTS / len(found.synthetic))
+    worst = np.argsort(-np.abs(np.sqrt(first) - np.sqrt(least)), kind="stable")[:_LISTED]
     rows = [
         (
             found.names[codes[i]],

@@ -15,7 +15,7 @@ from manikin.generators.codes.drawing import Drawer
 from manikin.generators.codes.network import Network, Pass, Questions, new_network, stretches
 from manikin.generators.codes.training import BATCH, train
 from manikin.privacy.small_counts import blur_counts
-from manikin.runtime.arrays import Flags, Integers
+from manikin.runtime.arrays import Flags, Floats, Integers
 from manikin.schema.codes.lists import Lists
 
 if TYPE_CHECKING:
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 Manner = Literal["rising", "distinct", "free"]
 
 _PLACES = 32  # a position or a length is one of so many features
-_CALIBRATIONS, _STEP = 3, 0.6
+# Of the units and of the ties. Moving a tie moves its unit too, so the last round is for units.
+_CALIBRATION_STEPS = (0.6, 0.6), (0.6, 0.6), (0.6, 0.6), (0.8, 0)
 _DOUBT = 20  # a tie with far fewer patients than this is hardly moved
 _CALIBRATION_ENTRIES = 300_000
 
@@ -109,14 +110,14 @@ class Chain(msgspec.Struct, frozen=True):
                 lists.codes[some]
             ):
                 np.add.at(ties, stage.ties_of(right[1]), 1.0)
-        for _ in range(_CALIBRATIONS):
+        for unit_step, tie_step in _CALIBRATION_STEPS:
             self._fill(sheet, drawer := Drawer(network, random), patients)
-            network.bias[:] += _STEP * np.log((units + 0.5) / (drawer.units.expected + 0.5)).clip(
-                -1, 1
-            )
-            network.ties[:] += _STEP * np.log(
-                (ties + _DOUBT) / (drawer.ties.expected + _DOUBT)
-            ).clip(-1, 1)
+            network.bias[:] += unit_step * _shortfall(units, drawer.units.expected, 0.5)
+            network.ties[:] += tie_step * _shortfall(ties, drawer.ties.expected, _DOUBT)
+
+
+def _shortfall(wanted: Floats, expected: Floats, doubt: float) -> Floats:
+    return np.log((wanted + doubt) / (expected + doubt)).clip(-1, 1)
 
 
 def fit_chain(

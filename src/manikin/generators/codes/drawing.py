@@ -6,7 +6,7 @@ A unit or a tie that luck has passed over is favoured in the next rows, and the 
 import numpy as np
 
 from manikin.generators.codes.network import Network, Pass, Questions, Stage
-from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.arrays import Floats, Integers, sum_by
 
 # The debt that multiplies a rare chance by e. Several ties may act on one choice.
 _UNIT_SLACK, _TIE_SLACK = 2, 6
@@ -36,7 +36,7 @@ class Drawer:
     def _pick(self, stage: Stage) -> Integers:
         chances, units, ties = stage.chances, stage.units, stage.ties
         mass = chances.sum(axis=0)
-        tie_mass = np.bincount(ties, chances.ravel()[stage.cells], len(self.ties.drawn))
+        tie_mass = sum_by(ties, chances.ravel()[stage.cells], len(self.ties.drawn))
         chances *= self.units.favour(units, mass, _UNIT_SLACK)
         np.multiply.at(
             chances.ravel(), stage.cells, self.ties.favour(ties, 2 * tie_mass[ties], _TIE_SLACK)

@@ -11,7 +11,7 @@ from manikin.schema.dataset import Table
 from manikin.schema.hints import Hint
 from manikin.schema.kinds import Category, Code, Number
 from manikin.schema.kinds.base import Replaced
-from manikin.schema.kinds.code_set import CodeSet
+from manikin.schema.kinds.code_set import CodeSet, System
 from manikin.schema.recognition.choice import choose_kind
 from manikin.schema.recognition.column import Column, is_no_answer
 from manikin.schema.recognition.header import DIAGNOSIS, MEASURE, Header
@@ -133,7 +133,7 @@ def _role(cells: pl.Series, patients: pl.Series) -> str | None:
     return "count" if header.ends(_COUNT) and (numbers > 0).all() else None
 
 
-def system_of(cells: pl.Series) -> str:
+def system_of(cells: pl.Series) -> System:
     found = code_system(Column(cells, Hint())) if cells.count() else None
     return found.system if found else ""
 

@@ -26,11 +26,11 @@ def pack_wide(sparse: SparseFrame, codes: Mapping[str, str]) -> pl.Series:
         column, row = sparse.columns[inside][wrong[0]], sparse.rows[inside][wrong[0]]
         raise _no_count(sparse.names[column], row)
     # Another tool may give chances in place of zeros and ones.
-    counts = np.nan_to_num(counts).round().astype(np.int64)
+    whole = np.nan_to_num(counts).round().astype(np.int64)
     found = by_column[sparse.columns[inside]]
-    lists = Lists(sparse.height, len(names), sparse.rows[inside], found, counts)
-    lists = lists.entries(counts > 0).sorted()
-    return lists.renamed(lists.codes, len(names), add=bool((counts > 1).any())).packed(names)
+    lists = Lists(sparse.height, len(names), sparse.rows[inside], found, whole)
+    lists = lists.entries(whole > 0).sorted()
+    return lists.renamed(lists.codes, len(names), add=bool((whole > 1).any())).packed(names)
 
 
 def pack_numbered(frame: pl.DataFrame, kind: CodeSet) -> pl.Series:

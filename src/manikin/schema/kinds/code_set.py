@@ -1,11 +1,13 @@
 """Each patient's codes, which the input spreads over many columns or rows. See docs/codes.md."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
 from manikin.schema.kinds.base import Kind
+
+System: TypeAlias = Literal["", "icd9", "icd9 procedure", "icd10", "atc"]
 
 _CODE_IN_NAME = re.compile(r"(?:(?<![A-Z\d])|(?<=DX))[A-Z]?\d\d[\dA-Z]*(?:\.[\dA-Z]+)?$")
 
@@ -15,7 +17,7 @@ class CodeSet(Kind, frozen=True, kw_only=True, tag="codes"):
 
     # wide: a column for each code. numbered: dx01, dx02 and so on. long: a row for each code.
     shape: Literal["wide", "numbered", "long"]
-    system: Literal["", "icd9", "icd9 procedure", "icd10", "atc"] = ""
+    system: System = ""
     prefix: Annotated[int, msgspec.Meta(ge=1)] | None = None  # the characters of a code to keep
     absent: str = ""  # a cell without a code
     present: str = "1"  # of a wide matrix

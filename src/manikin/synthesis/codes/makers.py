@@ -76,8 +76,8 @@ def fit_maker(
         given = np.sort(np.argsort(-context.sum(axis=0), kind="stable")[:_MOST_CONTEXT])
         return Network(generator.fit_matrix(matrix, seed, context[:, given].toarray()), given)
     random = stream(seed, "rates")
-    levels, times = np.unique(np.append(lists.counts, 1), return_counts=True)
-    times, holders = blur_counts(times, random), blur_counts(lists.holders, random)
+    levels, seen = np.unique(np.append(lists.counts, 1), return_counts=True)
+    times, holders = blur_counts(seen, random), blur_counts(lists.holders, random)
     return Rates(np.minimum(holders / lists.patients, 1), lists.most, levels, times / times.sum())
 
 

@@ -44,7 +44,11 @@ class SetModel(msgspec.Struct, frozen=True):
             return lists
         empty = np.flatnonzero(lists.lengths == 0)
         at, codes = lists.starts[empty], random.choice(lists.size, len(empty), p=self.stopgap)
-        added = zip((lists.owners, lists.codes, lists.counts), (empty, codes, 1), strict=True)
+        added = zip(
+            (lists.owners, lists.codes, lists.counts),
+            (empty, codes, np.ones_like(empty)),
+            strict=True,
+        )
         return Lists(lists.patients, lists.size, *(np.insert(old, at, new) for old, new in added))
 
 
