@@ -86,3 +86,12 @@ def test_descent_stays_within_what_opacus_counts(rate):
     orders = list(np.arange(2.0, 40))
     losses = compute_rdp(q=rate, noise_multiplier=multiplier, steps=300, orders=orders)
     assert 1.6 < get_privacy_spent(orders=orders, rdp=losses, delta=1e-5)[0] <= 2
+
+
+@pytest.mark.parametrize(("epsilon", "rate"), [(0.1, 0.4), (0.3, 0.5), (0.01, 0.4)])
+def test_descent_at_a_high_order_gets_the_noise_that_large_batches_need(epsilon, rate):
+    accountant = Accountant(epsilon, 1e-5, 1000, 1)
+    unsampled = sigma_for(accountant.remaining / 400)
+    # Where the noise is loud, sampling saves a factor of about the rate, and no more.
+    assert 0.99 * rate * unsampled < accountant.pay_for_descent(rate, 400, "test") <= unsampled
+    assert 0.9 * accountant.ledger().rho < accountant.ledger().spent <= accountant.ledger().rho

@@ -218,5 +218,6 @@ def test_synth_releases_on_the_ledger_even_where_the_audit_would_not(seeded, tmp
     assert main(["synth", str(tmp_path / "real.csv"), "-o", str(out), "--epsilon", "1.5"]) == 0
     card, report = (out / "release/data-card.md").read_text(), (out / "report.json").read_text()
     assert "ε = 1.5, δ = 1e-05" in card and "| Patient count | discrete Gaussian | 1 |" in card
+    assert card.count("had no patient key, each row was taken for another patient") == 2
     assert "Checks" not in card and "about 90 real" not in card
     assert json.loads(report)["verdict"] == "pass" and "Its own verdict would be pass" not in report

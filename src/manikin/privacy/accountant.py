@@ -102,8 +102,12 @@ class Accountant:
         order = self._allowance.order
 
         def price(multiplier: float) -> float:
-            loss = compute_rdp(q=rate, noise_multiplier=multiplier, steps=steps, orders=order)
-            return float(np.max(loss)) / order
+            # Opacus's series for a fractional order can stop early. A higher order loses no less.
+            whole = float(math.ceil(order))
+            with np.errstate(all="ignore"):
+                loss = compute_rdp(q=rate, noise_multiplier=multiplier, steps=steps, orders=whole)
+            # Its sum overflows at high orders. The loss of taking every patient is a bound too.
+            return float(np.fmin(np.max(loss) / order, 0.5 * steps / multiplier**2))
 
         # Taking every patient each time would need this much noise, so it is enough.
         high = sigma_for(self.remaining / steps)
@@ -111,7 +115,7 @@ class Accountant:
         while high > 1.01 * low:
             middle = math.sqrt(low * high)
             low, high = (low, middle) if price(middle) <= self.remaining else (middle, high)
-        self._pay(purpose, "DP-SGD", min(price(high), 0.5 * steps / high**2), uses=steps)
+        self._pay(purpose, "DP-SGD", price(high), uses=steps)
         return high
 
     def _pay(

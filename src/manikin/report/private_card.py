@@ -10,6 +10,8 @@ from manikin.synthesis.model import Model
 _SCOPE = (
     "The unit is the patient: adding or removing all of one patient's rows changes the chance of "
     "any result by a factor of at most e^ε, plus δ.",
+    "Where the input had no patient key, each row was taken for another patient, and the "
+    "guarantee is for one row.",
     "It covers this data, this card and the model, and whatever is worked out from them.",
     "Taken as public: the columns' names and kinds, the file's format, and what was declared.",
     "Each further release from the same patients adds its own ε and δ to these.",

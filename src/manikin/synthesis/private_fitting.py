@@ -192,7 +192,8 @@ def _protections(columns: Mapping[str, PrivateColumn]) -> list[str]:
             continue
         sentences.setdefault(said, []).append(name)
     return [
-        "Each patient gave one row at most, and each synthetic row is a separate patient.",
+        "Each patient gave one row at most, and each synthetic row is a separate patient. Where "
+        "the input had no patient key, each row was taken for another patient.",
         f"Labels and extremes with {few} were left out, unless the schema declares them.",
         *(f"{said}: {', '.join(names)}." for said, names in sentences.items()),
     ]
