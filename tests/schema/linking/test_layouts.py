@@ -152,3 +152,15 @@ def test_two_tables_are_never_written_to_one_file(tmp_path):
 
 def test_the_name_of_a_ward_is_its_title():
     assert set(made(serial())["wards"]["name"]) == {"Elm", "Oak", "Ash"}
+
+
+@pytest.mark.parametrize("dead", [15, 45])
+def test_a_table_of_some_patients_makes_no_orphans_of_the_rest(dead):
+    tables = {
+        "deaths": table(mrn=[f"AB{key}" for key in KEYS[:dead]]),
+        "visits": table(MRN=[f"ab{key}" for key in KEYS * 3]),
+    }
+    opened = open_input(tables)
+    deaths, visits = (opened.dataset.tables[name].frame.to_series() for name in tables)
+    assert len(visits) == 3 * SIZE and set(deaths) < set(visits) and not opened.notes
+    assert made(tables)["deaths"]["mrn"].is_unique().all()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import polars as pl
+
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.schema.linking.ancestry import Relations, descendants
 from manikin.schema.linking.keys import KeyedTable, folded
@@ -70,8 +72,11 @@ def find_patient_key(
     if not (patient or chosen):
         column = _person_behind(table, column, relations)
     is_unique = (table.name, column) in referred or table.uniqueness(column) == 1
+    is_root = column in table.candidates and is_unique
+    if is_root and not chosen and _has_only_some(table, column, among):
+        is_root = False
     is_sure = patient or chosen or names_patients(column) or is_called_people(table)
-    return PatientKey(table, column, column in table.candidates and is_unique, not is_sure)
+    return PatientKey(table, column, is_root, not is_sure)
 
 
 def _own_columns(table: KeyedTable, relations: Relations) -> list[str]:
@@ -113,12 +118,24 @@ def _likely(
     return options
 
 
+def _has_only_some(table: KeyedTable, column: str, tables: list[KeyedTable]) -> bool:
+    """A list of deaths has one row a patient too, and would make orphans of all who live."""
+    if is_called_people(table) or not names_patients(column):
+        return False
+    alike = [t.loose(c) for t in tables for c in t.frame.columns if folded(c) == folded(column)]
+    share = len(table.loose(column)) / pl.concat(alike).n_unique()
+    return share <= (0.5 if describes_people(table) else 0.9)
+
+
 def _person_behind(table: KeyedTable, column: str, relations: Relations) -> str:
     """A table called `patient` may have a row for each stay, and the person's key beside it."""
     if names_patients(column):
         return column
     for name in filter(names_patients, _own_columns(table, relations)):
-        is_filled = table.frame[name].null_count() <= 0.01 * len(table.frame)
-        if is_filled and 0.1 < table.uniqueness(name) < 0.98:
+        cells = table.frame[name]
+        # A blank, or a stand-in such as 999 999 9999, would make many patients one.
+        is_filled = cells.null_count() <= 0.01 * len(cells)
+        is_spread = (cells.unique_counts() <= max(0.05 * len(cells), 5)).all()
+        if is_filled and is_spread and 0.1 < table.uniqueness(name) < 0.98:
             return name
     return column

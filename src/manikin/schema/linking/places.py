@@ -44,7 +44,9 @@ def link_tables(
     relations = {n: all_relations(tables[n], tables, known.get(n, Keys())) for n in tables}
     key = find_patient_key(tables, relations, treatments, patient)
     usable = {name for name in tables if treatments.get(name) != "dictionary"}
-    _join_strays(tables, relations, key, {n for n in usable if not known.get(n, Keys()).complete})
+    _mend_relations(
+        tables, relations, key, {n for n in usable if not known.get(n, Keys()).complete}
+    )
     root, patients = key.table.name if key.is_root else None, key.columns(tables, relations)
     events = descendants(set(patients) & usable, relations, usable)
     for name in (n for n in treatments if treatments[n] == "events" and n not in events):
@@ -75,13 +77,13 @@ def link_tables(
     return Links(places, {n: c for n, c in patients.items() if n in events}, loose, doubtful)
 
 
-def _join_strays(
+def _mend_relations(
     tables: Mapping[str, KeyedTable],
     relations: dict[str, list[Relation]],
     key: PatientKey,
     open_to_change: set[str],
 ) -> None:
-    """Gives a relation to the tables of patients' rows that have none to a patient yet."""
+    """Corrects the inferred relations, now that the patients are known."""
 
     def events() -> set[str]:
         return descendants(set(key.columns(tables, relations)), relations, set(tables))
@@ -89,6 +91,10 @@ def _join_strays(
     if key.is_root:
         for name in open_to_change - ancestors(events(), relations):
             relations[name] += link_by_values(tables[name], key.table, key.column)
+    else:
+        sibling = key.table.name, (key.column,)
+        for name in open_to_change:
+            relations[name] = [r for r in relations[name] if (r.parent, r.keys) != sibling]
     for name in sorted(events() & open_to_change):
         for relation in list(relations[name]):
             parent = tables[relation.parent]

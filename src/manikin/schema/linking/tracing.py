@@ -36,6 +36,7 @@ def trace_patients(
         traced.notes += _faults(name, frame, place, traced.frames)
         if place.treatment != "dictionary":
             column = traced.patients[name] = links.patients.get(name, ADDED_PATIENT)
+            frame = _spelt_as_siblings(frame, column, traced)
             frame = frame.with_columns(_patient_of(frame, column, place, traced).alias(column))
             frame = _known_only(name, frame, place, traced, links) if mend else frame
         traced.frames[name] = frame
@@ -59,6 +60,18 @@ def _spelt_as_parents(
             cells = _respelt(frame[column], parents[relation.parent][key], are_codes)
             frame = frame.with_columns(cells)
     return frame
+
+
+def _spelt_as_siblings(frame: pl.DataFrame, column: str, traced: Traced) -> pl.DataFrame:
+    """Tables that only share the patient's column have no parent to go by."""
+    earlier = [
+        rows[traced.patients[n]].unique()
+        for n, rows in traced.frames.items()
+        if n in traced.patients
+    ]
+    if column not in frame or not earlier:
+        return frame
+    return frame.with_columns(_respelt(frame[column], pl.concat(earlier), are_codes=False))
 
 
 def _respelt(cells: pl.Series, keys: pl.Series, are_codes: bool) -> pl.Series:
