@@ -100,6 +100,7 @@ def test_steps_from_different_cells_of_a_grid_are_not_mixed(study):
     [
         ("@fit", "@fits", "Did you mean 'fit'"),
         ('"draw"', '"fit"', "Two steps are named"),
+        ('"draw"', '"../draw"', "cannot name a step"),
         ("rows.csv", "../patients.csv", "plain name"),
         ("rows = 50", "force = true", "sets `force` itself"),
         ("inputs =", "input =", "unknown field"),

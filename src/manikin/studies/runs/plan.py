@@ -17,7 +17,6 @@ from manikin.runtime.toml import read_toml
 VERSION = 1
 MOST_STEPS = 10_000
 RECORD, LOG = "step.json", "log.txt"  # beside each step's output
-_NAME = r"^[A-Za-z0-9][\w-]{0,59}$"
 _REFERENCE = re.compile(r"(?P<option>\w+=)?@(?P<step>[\w-]+)(?P<inside>/.*)?")
 _PREFACE = "# Repeat it with `manikin run`. It holds the seed, so keep it with the real data.\n"
 _SET_BY_THE_STUDY = ("output", "o", "force", "cluster", "save-study")
@@ -29,7 +28,7 @@ Value: TypeAlias = Plain | list[Plain]
 class Entry(
     msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
 ):
-    name: Annotated[str, msgspec.Meta(pattern=_NAME)]
+    name: str
     command: str
     inputs: list[str] = []
     output: str = "out"  # a name inside the step's folder
@@ -86,6 +85,10 @@ def write_study(entry: Entry, path: Path) -> None:
 
 
 def _check(entry: Entry, made: Mapping[str, list[Step]]) -> None:
+    if not re.fullmatch(r"\w[\w-]{0,59}", entry.name):
+        raise ManikinError(
+            f"{entry.name!r} cannot name a step. Use up to 60 letters, digits, - and _."
+        )
     if entry.name in made:
         raise ManikinError(f"Two steps are named {entry.name!r}. Rename one.")
     if entry.command in ("run", "ui"):
