@@ -192,3 +192,14 @@ def test_composite_keys_in_another_letter_case_and_odd_or_empty_tables(tmp_path)
     made = structure(f"sqlite:///{tmp_path}/out.db")
     assert made["order"][1:] == (["a", "b"], [(["a"], "Our Patients")])
     assert made["lab.results"][2] == [(["c", "d"], "order")]
+
+
+@pytest.mark.parametrize("new_database", ["postgresql"], indirect=True)
+def test_a_partitioned_table_is_read_once(new_database):
+    with connect(url := new_database()).begin() as connection:
+        connection.exec_driver_sql("""
+            CREATE TABLE visits (mrn int, year int) PARTITION BY LIST (year);
+            CREATE TABLE visits_2024 PARTITION OF visits FOR VALUES IN (2024);
+            INSERT INTO visits SELECT generate_series(1, 30), 2024
+        """)
+    assert list(manikin.inspect(url).sizes.values()) == [(30, 30)]

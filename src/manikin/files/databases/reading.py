@@ -30,7 +30,7 @@ def read_database(place: str | PathLike[str]) -> Sources:
         warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning),
     ):
         inspector = sa.inspect(connection)
-        names = sorted(map(_plain, inspector.get_table_names()))
+        names = sorted({*map(_plain, inspector.get_table_names())} - _partitions(connection))
         check_table_count(len(names))
         sources = {
             name: _read(connection, _described(inspector, name))
@@ -42,6 +42,14 @@ def read_database(place: str | PathLike[str]) -> Sources:
         raise ManikinError(f"{shown(place)} has no table with rows. Check the database's name.")
     empty = ", ".join(name for name in sources if name not in filled)
     return Sources(filled, keys, (f"Left out, as they have no rows: {empty}.",) * bool(empty))
+
+
+def _partitions(connection: sa.Connection) -> set[str]:
+    """Their rows are read with the table that they are parts of."""
+    if connection.dialect.name != "postgresql":
+        return set()
+    query = "SELECT relname FROM pg_class WHERE relispartition AND pg_table_is_visible(oid)"
+    return set(connection.exec_driver_sql(query).scalars())
 
 
 def _described(inspector: sa.Inspector, name: str) -> sa.Table:
