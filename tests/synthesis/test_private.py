@@ -125,6 +125,24 @@ def test_one_patient_moves_no_answer_by_more_than_was_paid_for(monkeypatch):
     assert max(np.abs(move).max() for name, move in moves if name == "noisy_best") == 1
 
 
+@pytest.mark.parametrize(("blanks", "patient"), [(150, None), (199, "mrn")])
+def test_one_patient_moves_the_count_by_one_where_keys_are_blank(blanks, patient, monkeypatch):
+    """The added rows make the key repeat, and make blanks common enough for merged cells."""
+    seed_the_noise(monkeypatch, loudness=0)
+    keys = [f"P{7000 + row}" for row in range(1000 - blanks)] + [None] * blanks
+    added = ["P9999", "P9999", None, None, None]
+    before = patients(1000).with_columns(mrn=pl.Series(keys))
+    after = pl.concat([before, patients(5).with_columns(mrn=pl.Series(added))])
+    counts = [fit(frame, "mst", patient=patient, seed=1).rows for frame in (before, after)]
+    assert counts == [1000 - blanks, 1001 - blanks]
+
+
+def test_a_row_without_a_key_is_not_given_to_the_patient_above(seeded):
+    keys = [key for row in range(1500) for key in (f"P{7000 + row}", None)]
+    table = patients().with_columns(mrn=pl.Series(keys), keyed=pl.Series(["yes", "no"] * 1500))
+    assert fit(table, "mst", patient="mrn", seed=1).sample(seed=1)["keyed"].eq("yes").all()
+
+
 def _noting(name, questions, answers):
     honest = getattr(noise, name)
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from manikin.files.source import Source
+from manikin.generators.private.base import PrivateGenerator
+from manikin.generators.registry import METHODS
 from manikin.runtime.errors import ManikinError
 from manikin.schema.codes.find_lists import find_long, find_numbered
 from manikin.schema.codes.find_wide import VERY_WIDE, find_wide
@@ -87,7 +89,9 @@ class Settler:
         if self.prefix and sets and not any(kind.prefix for kind in sets.values()):
             raise ManikinError("The codes are not ICD or ATC. To cut them, set prefix in a schema.")
         cells = self.cells
-        if patient in cells.names and cells.squeezed is None:
+        # Under a guarantee, one patient's rows must not decide whose the others are.
+        is_private = issubclass(METHODS.get(self.method or "", object), PrivateGenerator)
+        if patient in cells.names and cells.squeezed is None and not is_private:
             cells = Cells(carry_keys_down(cells.source, patient))
         source = pack(cells, sets, patient) if sets else cells.whole()
         others = replace(source, frame=source.frame.drop(*sets))

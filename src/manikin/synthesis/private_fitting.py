@@ -31,13 +31,15 @@ from manikin.privacy import noise
 from manikin.privacy.accountant import Accountant
 from manikin.runtime.errors import ManikinError, unknown
 from manikin.runtime.parallel import one_blas_thread
-from manikin.runtime.progress import track
 from manikin.runtime.randomness import stream
 from manikin.schema.codes.unpacking import has_codes
 from manikin.schema.dataset import FILLED, LONE_TABLE, Dataset, Table, TableSchema
+from manikin.schema.hints import Hint
 from manikin.schema.inventors.serial import Serial
 from manikin.schema.kinds import AnyInventor, AnyKind, Identifier
 from manikin.schema.kinds.base import Learned, Replaced
+from manikin.schema.recognition.column import Column
+from manikin.schema.recognition.patient import certain_keys
 from manikin.schema.rules.forms import dependence
 from manikin.synthesis.model import Model
 from manikin.synthesis.private_storage import public_storage
@@ -55,10 +57,7 @@ def fit_private(
     frame, kinds, random = _one_row_each(table), table.schema.columns, stream(seed, "private")
     accountant = Accountant(epsilon, generator.delta, len(frame), SEARCHES_A_COLUMN * len(kinds))
     buyer = ColumnBuyer(accountant, histogram_price(kinds, accountant.remaining))
-    columns = {
-        name: buyer.buy(frame[name], kinds[name], declared.columns.get(name))
-        for name in track(kinds, "Private bins", len(kinds))
-    }
+    columns = buyer.buy(frame, kinds, declared.columns)
     with one_blas_thread():
         fitted = _learn(columns, generator, accountant, random)
     schema = TableSchema(
@@ -99,7 +98,10 @@ def lone_table(dataset: Dataset, generator: Generator) -> Table:
 
 def _one_row_each(table: Table) -> pl.DataFrame:
     """A row of each patient's, at random. A row without a key could be anyone's second."""
-    if (key := table.schema.patient) is None:
+    # A key counts even if it never repeats, or one patient's second row would drop the keyless.
+    columns = {cells.name: Column(cells, Hint()) for cells in table.frame}
+    certain = (key.cells.name for key in certain_keys(columns, table.schema.columns))
+    if (key := table.schema.patient or next(certain, None)) is None:
         return table.frame
     shuffled = table.frame[np.argsort(noise.uniforms(len(table)))]
     return shuffled.filter(shuffled[key].is_first_distinct() & shuffled[key].is_not_null())

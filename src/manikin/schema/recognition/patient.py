@@ -32,28 +32,37 @@ _ROWS_STUDIED = 20_000
 
 
 def find_patient(columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) -> str | None:
-    keys = [
-        column
-        for name, column in columns.items()
-        if isinstance(kinds[name], Identifier | NhsNumber | SocialSecurity | Name | Email)
-        and len(column.filled) >= 0.8 * len(column.cells)
-        and not column.header.has(f"{STAFF}|{KIN}|by|cgid|npi|gmc")
-    ]
+    keys = _keys(columns, kinds)
+    if certain := certain_keys(columns, kinds):
+        return next((key.cells.name for key in certain if _repeats(key)), None)
     numbers = [key for key in keys if not isinstance(kinds[key.cells.name], Name | Email)]
-    certain = [
-        key
-        for key in numbers
-        if key.header.ends(PATIENT_KEY) or not isinstance(kinds[key.cells.name], Identifier)
-    ]
-    if certain:
-        best = max(filter(_repeats, certain), key=lambda key: len(key.filled), default=None)
-        return None if best is None else best.cells.name
     traits = _Traits.among(columns, kinds)
     for key in numbers:
         if key.header.reads(RECORD_KEY) and _repeats(key) and not traits.deny(key):
             return key.cells.name
     others = [column for name, column in columns.items() if _may_be_key(column, kinds[name])]
     return _by_behaviour(keys, others, kinds, traits)
+
+
+def certain_keys(columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) -> list[Column]:
+    """Those that name a patient by their header or their kind, the fullest first."""
+    certain = [
+        key
+        for key in _keys(columns, kinds)
+        if isinstance(kind := kinds[key.cells.name], NhsNumber | SocialSecurity)
+        or (isinstance(kind, Identifier) and key.header.ends(PATIENT_KEY))
+    ]
+    return sorted(certain, key=lambda key: -len(key.filled))
+
+
+def _keys(columns: Mapping[str, Column], kinds: Mapping[str, AnyKind]) -> list[Column]:
+    return [
+        column
+        for name, column in columns.items()
+        if isinstance(kinds[name], Identifier | NhsNumber | SocialSecurity | Name | Email)
+        and len(column.filled) >= 0.8 * len(column.cells)
+        and not column.header.has(f"{STAFF}|{KIN}|by|cgid|npi|gmc")
+    ]
 
 
 @dataclass(frozen=True)
