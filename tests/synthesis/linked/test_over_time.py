@@ -160,3 +160,10 @@ def test_other_methods_keep_the_structure(method):
 def test_a_file_that_lists_the_latest_first_is_written_so():
     real = visits().head(600).select("patient_id", "day", "marker").reverse()
     assert (steps(manikin.fit(real, seed=1).sample(seed=1), "day") < 0).all()
+
+
+def test_new_visit_numbers_rise_where_the_real_ones_tell_the_order():
+    real = visits().head(600).select("patient_id", "marker")
+    numbers = np.sort(np.random.default_rng(0).choice(8 * 10**8, 600, replace=False)) + 10**8
+    made = manikin.fit(real.with_columns(encounter_id=numbers), seed=1).sample(seed=1)
+    assert (steps(made, "encounter_id") > 0).all() and made["encounter_id"].is_unique().all()

@@ -50,6 +50,7 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
     arrangement: Arrangement
     inventors: dict[str, AnyInventor]
     by_moment: list[str]  # invented columns that the rows of a moment share
+    rising: list[str]  # invented numbers that rise along a patient's rows, and so tell their order
     echoes: list[str]  # tests whose result is the patient's key
 
     def draw(self, world: World, digests: Sequence[Digest], run: Run) -> Rows:
@@ -140,6 +141,10 @@ class Events(msgspec.Struct, frozen=True, kw_only=True):
         for shared, own in (False, positions), (True, firsts[moments]):
             some = {n: one for n, one in self.inventors.items() if (n in self.by_moment) == shared}
             drawn = with_invented(drawn, some, start + own, seed)
+        drawn = drawn.with_columns(
+            pl.col(name).sort_by(pl.col(name).str.len_chars(), name).over(pl.Series(rows.patients))
+            for name in self.rising
+        )
         keys: dict[str, pl.Series] = {}
         for parent, link in zip(self.parents, rows.links, strict=True):
             relation = parent.relation

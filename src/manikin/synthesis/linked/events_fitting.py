@@ -85,6 +85,7 @@ def fit_events(
         arrangement=_arrangement(real),
         inventors=inventors,
         by_moment=[name for name in _shared_by_moment(real) if name in inventors.keys() - keys],
+        rising=[name for name in inventors if _rises(frame[name], real.rows.patients)],
         echoes=real.echoes,
     )
 
@@ -161,6 +162,13 @@ def _shared_by_moment(real: RealEvents) -> list[str]:
         return []
     moments = pl.DataFrame({"parent": real.groups, "time": real.table.frame[real.time]})
     return constant_columns(real.table, moments.to_struct().rank("dense").to_numpy())
+
+
+def _rises(cells: pl.Series, patients: Integers) -> bool:
+    order = np.argsort(patients, kind="stable")
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy()[order]
+    steps = np.diff(numbers)[np.diff(patients[order]) == 0]
+    return bool(len(steps) and not cells.has_nulls() and (steps > 0).mean() > 0.95)
 
 
 def _arrangement(real: RealEvents) -> Arrangement:
