@@ -6,6 +6,7 @@ import pytest
 from seeded_noise import seed_the_noise
 
 from manikin.encoding.private.columns import OTHER, ColumnBuyer
+from manikin.encoding.private.rarer_labels import with_rarer_labels
 from manikin.privacy.accountant import Accountant
 from manikin.schema.inference import infer_schema
 from manikin.schema.kinds import Category, Number
@@ -24,8 +25,8 @@ def buy(cells, declared=None, sigma=25):
     cells = pl.Series("x", cells).cast(pl.String)
     kind = infer_schema(cells.to_frame(), given={"x": declared} if declared else {}).columns["x"]
     buyer = ColumnBuyer(Accountant(1000, 1e-5, len(cells), 2), 0.5 / sigma**2)
-    column, random = buyer.buy(cells, kind, declared), RANDOM(0)
-    alphabet = column.alphabet
+    column = buyer.buy(cells.to_frame(), {"x": kind}, {"x": declared} if declared else {})["x"]
+    alphabet, random = column.alphabet, RANDOM(0)
     pieces = random.choice(len(alphabet.counts), ROWS, p=alphabet.counts / alphabet.counts.sum())
     return column, column.kind.write(alphabet.draw(pieces, np.asarray, random))
 
@@ -85,3 +86,27 @@ def test_rare_labels_are_pooled_and_declared_ones_are_the_only_ones():
 def test_dates_keep_a_listed_format_and_otherwise_become_iso(spelling, pattern):
     moments = pl.Series(RANDOM(5).integers(15e8, 16e8, 3000) * 10**6).cast(pl.Datetime("us"))
     assert buy(moments.dt.strftime(spelling), sigma=10)[1].str.contains(f"^{pattern}$").all()
+
+
+def test_columns_that_share_a_search_keep_labels_too_rare_for_their_own():
+    random, labels = RANDOM(6), np.array(["common", "a:b", None])
+    cells = {f"c{i}": random.choice(labels, ROWS, p=[0.96, 0.02, 0.02]).tolist() for i in range(10)}
+    accountant = Accountant(1000, 1e-5, ROWS, 20)
+    buyer = ColumnBuyer(accountant, 0.5 / 50**2)
+    assert accountant.threshold(buyer.rho) > 1.5 * 0.02 * ROWS
+    columns = buyer.buy(pl.DataFrame(cells), dict.fromkeys(cells, Category()), {}).values()
+    found = [
+        count
+        for column in columns
+        for level, count in zip(column.alphabet.levels, column.alphabet.counts, strict=True)
+        if level in ("a:b", None)
+    ]
+    assert len(found) >= 17 and np.mean(found) == pytest.approx(0.02 * ROWS, rel=0.25)
+
+
+def test_a_patient_with_many_rare_labels_counts_for_one_of_them(monkeypatch):
+    seed_the_noise(monkeypatch, loudness=0)
+    frame = pl.DataFrame({name: ["common"] * 900 + ["rare"] * 100 for name in "abc"})
+    counts = {name: {"common": 900.0} for name in "abc"}
+    found = with_rarer_labels(frame, counts, Accountant(1000, 1e-5, 1000, 3), 1)
+    assert found == counts | {"a": {"common": 900, "rare": 100}}

@@ -1,5 +1,6 @@
 """Each column's alphabet, bought from the budget, and the real rows in its symbols."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,24 +10,27 @@ from msgspec.structs import replace
 from manikin.encoding.alphabet import Alphabet
 from manikin.encoding.private.grouping import group_in_order, pool_the_rare
 from manikin.encoding.private.histogram import Cell, Refiner, count_in, first_cells
+from manikin.encoding.private.rarer_labels import Counts, with_rarer_labels
 from manikin.encoding.private.spelling import public_kind
 from manikin.encoding.variables import Symbols
 from manikin.privacy import noise
 from manikin.privacy.accountant import Accountant, sigma_for
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Floats, Integers
+from manikin.runtime.progress import track
 from manikin.schema.dataset import FILLED
 from manikin.schema.kinds import AnyKind, Grade
 from manikin.schema.kinds.base import Labelled, Measured
 
 OTHER = "(other)"
-SEARCHES_A_COLUMN = 2  # for its labels, and for its spikes
+SEARCHES_A_COLUMN = 2  # for its labels, and for its spikes or rarer labels
 
 _VOTE = 0.15  # prices, as multiples of one histogram's
-_OPEN_LABELS = 2
+_RARER_LABELS = 1
 _MODEL = 5  # what is kept back for the generator, for each column
 _PRESENT = 4  # standard deviations of noise, from which a column is taken to have empty cells
 _WORTH_A_LABEL = 0.01  # of the patients, from which those with rare labels are called OTHER
+_NO_BINS = np.zeros(0, int)
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def histogram_price(kinds: dict[str, AnyKind], rho: float) -> float:
         if isinstance(kind, Measured):
             usual += 2 if kind.bounds else 3.5
         else:
-            usual += _OPEN_LABELS if isinstance(kind, Labelled) and not kind.levels else 1
+            usual += 1 + _RARER_LABELS * (isinstance(kind, Labelled) and not kind.levels)
     return rho / (usual + _MODEL * len(kinds))
 
 
@@ -61,21 +65,40 @@ class ColumnBuyer:
     accountant: Accountant
     rho: float
 
-    def buy(self, cells: pl.Series, read_as: AnyKind, declared: AnyKind | None) -> PrivateColumn:
-        """`cells` has one entry a patient. `declared` is the kind as a public schema gives it."""
+    def buy(
+        self, frame: pl.DataFrame, kinds: Mapping[str, AnyKind], declared: Mapping[str, AnyKind]
+    ) -> dict[str, PrivateColumn]:
+        """`frame` has one row a patient. `declared` has the kinds as a public schema gives them."""
+        columns, labelled, counts = {}, {}, {}
+        for name in track(kinds, "Private bins", len(kinds)):
+            cells = frame[name]
+            kind, numbers = self._read(cells, kinds[name], declared.get(name))
+            if isinstance(kind, Measured):
+                columns[name] = self._numbers(cells, numbers, kind, kinds[name])
+            elif isinstance(kind, Labelled):
+                listed = tuple(dict.fromkeys(kind.levels or getattr(kind, "order", ())))
+                labelled[name] = kind
+                counts[name] = self._count(cells, listed, _NO_BINS, not kind.levels)[0]
+            else:
+                cells = pl.Series([None, FILLED]).gather(cells.is_not_null().cast(pl.UInt8))
+                filled = self._count(cells, (FILLED,), _NO_BINS, is_open=False)[0]
+                columns[name] = self._column(kind, cells, numbers, filled, [])
+        open_ = {name: counts[name] for name, kind in labelled.items() if not kind.levels}
+        price = _RARER_LABELS * len(open_) * self.rho
+        counts |= with_rarer_labels(frame, open_, self.accountant, price)
+        for name, kind in labelled.items():
+            columns[name] = self._labels(frame[name], kind, kinds[name], counts[name])
+        return {name: columns[name] for name in kinds}
+
+    def _read(
+        self, cells: pl.Series, read_as: AnyKind, declared: AnyKind | None
+    ) -> tuple[AnyKind, Floats]:
         numbers = np.full(len(cells), np.nan)
         if isinstance(read_as, Measured):
             # An inferred mark, such as 999, is read as the number that it looks like.
             marks = declared.marks if isinstance(declared, Measured) else ()
             numbers = replace(read_as, marks=marks).read(cells).numbers
-        kind = public_kind(read_as, declared, cells, numbers, self._ballot)
-        if isinstance(kind, Measured):
-            return self._numbers(cells, numbers, kind, read_as)
-        if isinstance(kind, Labelled):
-            return self._labels(cells, kind, read_as)
-        cells = pl.Series([None, FILLED]).gather(cells.is_not_null().cast(pl.UInt8))
-        counts = self._count(cells, (FILLED,), np.zeros(0, int), self.rho, is_open=False)[0]
-        return self._column(kind, cells, numbers, counts, [])
+        return public_kind(read_as, declared, cells, numbers, self._ballot), numbers
 
     def _ballot(self, votes: Integers) -> int:
         rho = _VOTE * self.rho
@@ -83,27 +106,27 @@ class ColumnBuyer:
         return self.accountant.vote(votes - lean, rho, "Decimals and date formats")
 
     def _count(
-        self, cells: pl.Series, listed: tuple[str, ...], bins: Integers, rho: float, is_open: bool
-    ) -> tuple[dict[str | None, float], Floats]:
+        self, cells: pl.Series, listed: tuple[str, ...], bins: Integers, is_open: bool
+    ) -> tuple[Counts, Floats]:
         """One histogram of the labels, the empty cells and the bins, since a cell is just one."""
+        rho = self.rho
         found = dict(cells.drop_nulls().rename("cell").value_counts().rows())
         known = np.array([cells.null_count(), *(found.pop(one, 0) for one in listed), *bins])
         if is_open:
             noisy, more = self.accountant.discover(known, found, rho, "Labels and ranges")
         else:
             noisy, more = self.accountant.measure(known, rho, "Known labels"), {}
-        counts: dict[str | None, float] = dict(zip(listed, noisy[1:].tolist(), strict=False))
+        counts: Counts = dict(zip(listed, noisy[1:].tolist(), strict=False))
         counts.update(more.items())
         if noisy[0] >= _PRESENT * sigma_for(rho) + MIN_PATIENTS:
             counts[None] = noisy[0]
         return counts, noisy[1 + len(listed) :]
 
-    def _labels(self, cells: pl.Series, kind: AnyKind, read_as: AnyKind) -> PrivateColumn:
+    def _labels(
+        self, cells: pl.Series, kind: AnyKind, read_as: AnyKind, counts: Counts
+    ) -> PrivateColumn:
         assert isinstance(kind, Labelled)
-        listed = tuple(dict.fromkeys(kind.levels or getattr(kind, "order", ())))
-        is_open = not kind.levels
-        rho = self.rho * (_OPEN_LABELS if is_open else 1)
-        counts = self._count(cells, listed, np.zeros(0, int), rho, is_open)[0]
+        rho, is_open = self.rho, not kind.levels
         rest = self.accountant.patients - sum(counts.values())
         doubt = 2.5 * sigma_for(rho) * np.sqrt(len(counts) + 1)
         if is_open and rest > max(_WORTH_A_LABEL * self.accountant.patients, doubt):
@@ -126,7 +149,7 @@ class ColumnBuyer:
         refiner = Refiner(self.accountant, self.rho, limits is not None, kind.scale)
         first = refiner.opening(first_cells(kind.scale, kind.step, limits))
         bins = count_in(first, ticks[measured])
-        counts, noisy = self._count(cells.filter(~measured), kind.marks, bins, self.rho, True)
+        counts, noisy = self._count(cells.filter(~measured), kind.marks, bins, is_open=True)
         return self._column(
             kind, cells, ticks, counts, refiner.refine(first, noisy, ticks[measured])
         )
@@ -136,7 +159,7 @@ class ColumnBuyer:
         kind: AnyKind,
         cells: pl.Series,
         ticks: Floats,
-        labels: dict[str | None, float],
+        labels: Counts,
         bins: list[Cell],
     ) -> PrivateColumn:
         labels = labels or ({} if bins else {None: 1.0})
@@ -156,7 +179,7 @@ class ColumnBuyer:
         return PrivateColumn(kind, alphabet, margin, _encode(alphabet, cells, ticks, bins))
 
 
-def _evened(counts: dict[str | None, float], sigma: float) -> dict[str | None, float]:
+def _evened(counts: Counts, sigma: float) -> Counts:
     """Of the differences between faint counts, most is noise."""
     faint = {level: count for level, count in counts.items() if count < _PRESENT / 2 * sigma}
     mean = sum(faint.values()) / max(len(faint), 1)
