@@ -69,7 +69,7 @@ def fit_chain(
         _, habits = find_habits(lesson, guide, groups, test)
         return Chain(Memory(), None, teacher.fit(flat, guide.extended(habits)))
     memory, habits = find_habits(lesson, guide, groups, test)
-    lesson, novelties = _replay(lesson, memory, groups, teacher.choose_rows(lesson.phases))
+    lesson, novelties = _replay(lesson, memory, groups, teacher.choose_rows(lesson))
     novelty = None
     if novelties:
         kinds = dict.fromkeys(novelties, Category())

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from manikin.privacy.small_counts import MIN_PATIENTS
+from manikin.privacy.small_counts import MIN_PATIENTS, count_patients
 from manikin.runtime.arrays import Integers
 from manikin.schema.course import LongColumns, constant_columns, long_columns, time_column
 from manikin.schema.dataset import FILLED, Dataset, Table
@@ -124,8 +124,10 @@ class RealEvents:
         frame, value = self.table.frame, self.long.values[0]
         key = frame[str(self.table.schema.patient)].cast(pl.Float64, strict=False).to_numpy()
         tests = self.table.values[self.long.test]
-        hits = np.bincount(tests.labels, self.table.values[value].numbers == key)
-        common = np.flatnonzero((hits >= MIN_PATIENTS) & (2 * hits > np.bincount(tests.labels)))
+        same = self.table.values[value].numbers == key
+        holders = count_patients(tests.labels[same], len(tests.levels), self.rows.patients[same])
+        mostly = 2 * np.bincount(tests.labels, same) > np.bincount(tests.labels)
+        common = np.flatnonzero((holders >= MIN_PATIENTS) & mostly)
         return [str(tests.levels[label]) for label in common]
 
     @cached_property

@@ -20,13 +20,14 @@ from manikin.schema.kinds.base import Measured
 from manikin.schema.rules.rule import Rule
 from manikin.schema.rules.syntax import columns_in, parse
 from manikin.schema.values import Values
-from manikin.synthesis.linked.facts import Facts, as_values
+from manikin.synthesis.linked.facts import Facts, as_values, ranks_within
 from manikin.synthesis.linked.formulas import solved_for
 from manikin.synthesis.linked.hints import learn_hints
 from manikin.synthesis.linked.history import last_name
 from manikin.synthesis.linked.stage import PHASES, Fit, Stage, Wish, context_of, wished
 
 MOST_ROWS = 40_000  # that one fit learns from
+_MOST_SHARES = 4  # times the mean number of rows a patient
 _FEWEST_PATIENTS = 10  # for a phase to have a fit of its own
 
 
@@ -95,13 +96,18 @@ class Teacher:
     def at(self, step: str) -> "Teacher":
         return replace(self, seed=derive_seed(self.seed, step))
 
-    def choose_rows(self, phases: Integers) -> Integers:
-        order = stream(self.seed, "rows").permutation(len(phases))
-        some = [order[phases[order] == phase][: self.most_rows] for phase in PHASES]
-        return np.sort(np.concatenate(some))
+    def choose_rows(self, lesson: Lesson) -> Integers:
+        """No patient gives so many that they could fill a tree's leaf alone."""
+        order, chosen = stream(self.seed, "rows").permutation(len(lesson)), []
+        for phase in PHASES:
+            rows = order[lesson.phases[order] == phase][: self.most_rows]
+            rows = rows[np.argsort(lesson.patients[rows], kind="stable")]
+            ranks = ranks_within(lesson.patients[rows])
+            chosen.append(rows[ranks * (ranks == 0).sum() < _MOST_SHARES * len(rows)])
+        return np.sort(np.concatenate(chosen))
 
     def fit(self, lesson: Lesson, guide: Guide) -> Stage:
-        lesson = lesson.take(self.choose_rows(lesson.phases))
+        lesson = lesson.take(self.choose_rows(lesson))
         sheet, setting = _set_out(lesson, guide)
         encoding = learn_given_encoding(sheet, setting, self.seed, real_people=self.real_people)
         wishes = wished(encoding.codecs, lesson.wishes)

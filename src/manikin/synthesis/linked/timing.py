@@ -5,6 +5,7 @@ import numpy as np
 
 from manikin.encoding.alphabet import Alphabet, build_alphabet
 from manikin.encoding.binning import learn_bins
+from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.runtime.arrays import Floats, Integers
 from manikin.runtime.randomness import stream
 from manikin.schema.kinds.base import Measured
@@ -106,7 +107,8 @@ def fit_timing(
     rows = np.flatnonzero(position == 0)
     facts = clock.first_facts(owners.facts.take(moments.owners[rows]), counts[rows])
     first = teacher.at("first time").fit(lesson(rows, facts, FIRST), guide)
-    if not len(rows := np.flatnonzero(position)):
+    rows = np.flatnonzero(position)
+    if len(np.unique(owners.patients[moments.owners[rows]])) < MIN_PATIENTS:
         return Timing(clock, first, None)
     back = np.array([position[rows], *(np.full(len(rows), steps) for steps in (1, 2, 3))])
     earlier = np.where(back <= position[rows], moments.times.take(rows - back, mode="clip"), np.nan)
