@@ -59,11 +59,11 @@ def test_it_keeps_margins_and_a_relation_within_the_budget(method, seeded, tmp_p
     assert model.sample(20, where={"ward": "east"}, seed=1)["ward"].to_list() == ["east"] * 20
 
 
-def test_the_seed_never_reaches_the_noise():
-    # Two runs agree on each of these many counts less than half of the time.
-    first, second = (fit(patients(), "mst", seed=1).body.codecs for _ in range(2))
-    counts = [np.concatenate([c.alphabet.counts for c in one]).tolist() for one in (first, second)]
-    assert len(counts[0]) > 25 and counts[0] != counts[1]
+def test_the_seed_never_reaches_the_noise(tmp_path):
+    # The count's noise has a deviation over 20, so eight fits agree under once in 10**11 runs.
+    path, wards = tmp_path / "public.toml", patients().select("ward")
+    path.write_text('columns.ward = { kind = "category", levels = ["north", "south", "east"] }')
+    assert len({fit(wards, "mst", epsilon=1, schema=path, seed=1).rows for _ in range(8)}) > 1
 
 
 def _with_odd_patients(path, seed):

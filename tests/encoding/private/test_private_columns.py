@@ -6,7 +6,9 @@ import pytest
 from seeded_noise import seed_the_noise
 
 from manikin.encoding.private.columns import OTHER, ColumnBuyer
+from manikin.encoding.private.histogram import Cell
 from manikin.encoding.private.rarer_labels import with_rarer_labels
+from manikin.encoding.private.smoothing import smoothed
 from manikin.privacy.accountant import Accountant
 from manikin.schema.inference import infer_schema
 from manikin.schema.kinds import Category, Number
@@ -110,3 +112,13 @@ def test_a_patient_with_many_rare_labels_counts_for_one_of_them(monkeypatch):
     counts = {name: {"common": 900.0} for name in "abc"}
     found = with_rarer_labels(frame, counts, Accountant(1000, 1e-5, 1000, 3), 1)
     assert found == counts | {"a": {"common": 900, "rare": 100}}
+
+
+def test_smoothing_lessens_noise_and_leaves_a_spike_alone():
+    truth = np.linspace(200, 400, 300)
+    truth[100] = 3000
+    noisy = truth + RANDOM(7).normal(0, 80, len(truth))
+    cells = smoothed([Cell(low, low + 1, count) for low, count in enumerate(noisy)], 80)
+    counts = np.array([cell.count for cell in cells])
+    assert counts[100] == noisy[100]
+    assert np.abs(counts - truth).sum() < 0.85 * np.abs(noisy - truth).sum()

@@ -11,6 +11,7 @@ from manikin.encoding.alphabet import Alphabet
 from manikin.encoding.private.grouping import group_in_order, pool_the_rare
 from manikin.encoding.private.histogram import Cell, Refiner, count_in, first_cells
 from manikin.encoding.private.rarer_labels import Counts, with_rarer_labels
+from manikin.encoding.private.smoothing import smoothed
 from manikin.encoding.private.spelling import public_kind
 from manikin.encoding.variables import Symbols
 from manikin.privacy import noise
@@ -27,7 +28,8 @@ SEARCHES_A_COLUMN = 2  # for its labels, and for its spikes or rarer labels
 
 _VOTE = 0.15  # prices, as multiples of one histogram's
 _RARER_LABELS = 1
-_MODEL = 5  # what is kept back for the generator, for each column
+# Kept back for the generator, for each column. Less where its labels or range must be found:
+_MODEL, _MODEL_IF_OPEN = 5, 3
 _PRESENT = 4  # standard deviations of noise, from which a column is taken to have empty cells
 _WORTH_A_LABEL = 0.01  # of the patients, from which those with rare labels are called OTHER
 _NO_BINS = np.zeros(0, int)
@@ -54,10 +56,12 @@ def histogram_price(kinds: dict[str, AnyKind], rho: float) -> float:
     usual = 0.0
     for kind in kinds.values():
         if isinstance(kind, Measured):
-            usual += 2 if kind.bounds else 3.5
+            usual += 2 + _MODEL if kind.bounds else 3.5 + _MODEL_IF_OPEN
+        elif isinstance(kind, Labelled) and not kind.levels:
+            usual += 1 + _RARER_LABELS + _MODEL_IF_OPEN
         else:
-            usual += 1 + _RARER_LABELS * (isinstance(kind, Labelled) and not kind.levels)
-    return rho / (usual + _MODEL * len(kinds))
+            usual += 1 + _MODEL
+    return rho / usual
 
 
 @dataclass(frozen=True)
@@ -150,9 +154,8 @@ class ColumnBuyer:
         first = refiner.opening(first_cells(kind.scale, kind.step, limits))
         bins = count_in(first, ticks[measured])
         counts, noisy = self._count(cells.filter(~measured), kind.marks, bins, is_open=True)
-        return self._column(
-            kind, cells, ticks, counts, refiner.refine(first, noisy, ticks[measured])
-        )
+        refined = smoothed(refiner.refine(first, noisy, ticks[measured]), refiner.sigma)
+        return self._column(kind, cells, ticks, counts, refined)
 
     def _column(
         self,
