@@ -49,8 +49,8 @@ def test_a_pass_is_released_with_a_card_that_gives_nothing_away(patients, tmp_pa
 def test_a_leak_in_the_written_file_alone_withholds_it(patients, tmp_path, monkeypatch):
     write = Model.write
 
-    def leaky(model, path, *arguments):
-        write(model, path, *arguments)
+    def leaky(model, path, *arguments, **settings):
+        write(model, path, *arguments, **settings)
         with path.open("a") as file:
             file.writelines(patients.read_text().splitlines(keepends=True)[1:41])
 

@@ -70,9 +70,8 @@ def audit(
 def named_roles(*given: Any) -> Roles:
     """From the fields of Roles in their order, where one name may stand for a list of one."""
     pairs = zip(fields(Roles), given, strict=True)
-    return Roles(
-        **{
-            f.name: as_names(one) if f.default == () else None if one is None else str(one)
-            for f, one in pairs
-        }
-    )  # type: ignore[arg-type]
+    named: dict[str, Any] = {
+        role.name: as_names(one) if role.default == () else None if one is None else str(one)
+        for role, one in pairs
+    }
+    return Roles(**named)

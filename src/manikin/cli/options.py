@@ -14,7 +14,7 @@ PATH = click.Path(path_type=Path)
 EXISTING_PATH = click.Path(path_type=Path, exists=True)
 
 
-class _Place(click.ParamType):
+class _Place(click.ParamType[Any]):
     """A path, or a database URL, which as a path would lose a slash."""
 
     name = "place"
@@ -39,7 +39,7 @@ def together(*flags: Callable[[Command], Command]) -> Callable[[Command], Comman
 
 
 def output(
-    metavar: str, meaning: str, *, required: bool = True, to: click.ParamType = PATH
+    metavar: str, meaning: str, *, required: bool = True, to: click.ParamType[Any] = PATH
 ) -> Callable[[Command], Command]:
     """Gives `output` and `force`."""
     return together(

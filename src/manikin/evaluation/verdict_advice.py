@@ -27,6 +27,8 @@ _REMEDIES = {
     "unusual_patients": "Cap or group the extreme values, or leave those columns out.",
     "identifiers": "Leave the column out, or have its values invented.",
     "rare_values": "Round or group the column, or use a method that does not reuse real values.",
+    "orphans": "Correct the keys, so that each names a row of its parent table.",
+    "date_order": "Use a method that draws a row's dates within its parent's.",
     "column_distance": _UNFAITHFUL,
     "pair_distance": _UNFAITHFUL,
     "dimension_wise_probability": "Use more patients, or broader codes with --code-prefix 3.",

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -37,7 +36,7 @@ def as_worker(work: Callable[[Item], Result], item: Item) -> Result:
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """Our matrices are too small to gain from more, and idle BLAS threads spin."""
+    """More gain little on our matrices, idle ones spin, and sums round otherwise."""
     return nullcontext() if in_worker() else threadpool_limits(1, "blas")
 
 
@@ -64,7 +63,7 @@ def parallel_map(
 
     with one_blas_thread():
         try:
-            yield from in_order(partial(pool.submit, as_worker, watched), items, ahead)
+            yield from in_order(lambda item: pool.submit(as_worker, watched, item), items, ahead)
         finally:
             abandoned.set()
             pool.shutdown(cancel_futures=True)

@@ -65,15 +65,15 @@ def linked_schema_text(schemas: Mapping[str, TableSchema], places: Mapping[str, 
     patient = next(filter(None, (schema.patient for schema in schemas.values())))
     parts = [_head(patient)]
     for name, place in places.items():
-        fields, rules = msgspec.to_builtins(place), ()
+        fields = msgspec.to_builtins(place)
         if schema := schemas.get(name):
             kinds = {c: kind for c, kind in schema.columns.items() if c != ADDED_PATIENT}
-            fields["columns"], rules = msgspec.to_builtins(kinds), schema.rules
+            fields["columns"] = msgspec.to_builtins(kinds)
         else:
             fields = {"treatment": place.treatment, "reason": place.reason}
         parts.append(tomli_w.dumps({"tables": {name: fields}}))
         heading = tomli_w.dumps({"tables": {name: {"rules": {}}}}).strip()
-        parts += [f"[{heading}]\n{_rule_text(rule)}" for rule in rules]
+        parts += [f"[{heading}]\n{_rule_text(rule)}" for rule in (schema.rules if schema else ())]
     return _PREFACE + _TREATMENTS + "\n".join(parts)
 
 

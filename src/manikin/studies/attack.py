@@ -28,6 +28,7 @@ from manikin.studies.inputs import Input
 from manikin.studies.private import against_the_claim
 from manikin.studies.synth import about_input, method_settings, open_checked
 from manikin.synthesis.fitting import fit_model
+from manikin.synthesis.linked.model import LinkedModel
 
 FEWEST_MODELS, MOST_MODELS = 20, 10_000
 _FEWEST_PATIENTS = 50  # in a shadow model
@@ -101,8 +102,9 @@ def run_attack(
     def learn(part: Table, seed: int) -> Shadow:
         dataset = replace(opened.dataset, tables=dict.fromkeys(opened.dataset.tables, part))
         model = fit_model(dataset, generator, opened.storages, seed)
-        saved = model.body
-        return Shadow(model.sample_table, {codec.name: codec.alphabet for codec in saved.codecs})
+        saved = model.body.patients if isinstance(model.body, LinkedModel) else model.body
+        alphabets = {c.name: c.alphabet for c in saved.codecs if c.name in part.schema.columns}
+        return Shadow(model.sample_table, alphabets)
 
     runs = play(cast, learn, threat.models, patients, threat.knows_others, threat.seed)
     findings = shadow_findings(list(all_guesses(runs, cast)), cast.secret)

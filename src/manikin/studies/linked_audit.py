@@ -98,7 +98,9 @@ class LinkedAudit:
         found = [*measure_privacy(splits, checks), *measure_quality(quality, splits)]
         if self.final is not None:
             decoys = [_rows(decoy, name, self.roles) for decoy in self.decoys]
-            found += run_metrics(release_metrics(decoys), _rows(self.final, name, self.roles))
+            # A table with few kinds of row matches by chance. Whole patients show a copied one.
+            metrics = [m for m in release_metrics(decoys) if is_main or m.name != "released_table"]
+            found += run_metrics(metrics, _rows(self.final, name, self.roles))
         return found
 
     def _of_dictionary(self, name: str) -> dict[str, Finding]:

@@ -49,7 +49,9 @@ def load_pipeline(name: str) -> Any:
 
 def hub_spans(name: str, texts: Sequence[str]) -> list[list[Span]]:
     with _IN_TURN:
-        found = [load_pipeline(name)(text) if text.strip() else [] for text in texts]
+        found: list[list[dict[str, Any]]] = [
+            load_pipeline(name)(text) if text.strip() else [] for text in texts
+        ]
     return [
         [Span(e["start"], e["end"], sort) for e in entities if (sort := sort_of(e["entity_group"]))]
         for entities in found

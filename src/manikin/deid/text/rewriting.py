@@ -45,7 +45,8 @@ class Rewriter:
         if not spans:
             return text
         order = (self.style == "surrogate" and order_of([text])) or self.order
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for span in spans:
             parts += text[done : span.start], self._stand_in(text, span, identity, order)
             self.counts[span.sort] += 1

@@ -19,6 +19,7 @@ from manikin.generators.neural.unfinished import place_for
 from manikin.runtime.arrays import Floats
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.extras import require
+from manikin.runtime.parallel import one_blas_thread
 from manikin.runtime.randomness import stream
 
 if TYPE_CHECKING:
@@ -82,8 +83,9 @@ class WholeRows(Neural, frozen=True, kw_only=True):
             if start:
                 source.restore(start)
             fitted: FittedNeural = self._learn(training, source, start)
-        fitted = fitted.checked(rows, random := stream(seed, "check"))
-        return fitted.calibrated(rows, random) if self.calibrate else fitted
+        with one_blas_thread():
+            fitted = fitted.checked(rows, random := stream(seed, "check"))
+            return fitted.calibrated(rows, random) if self.calibrate else fitted
 
     def fit_matrix(
         self, matrix: Any, seed: int, context: Floats | None = None, start: Any = None
@@ -99,8 +101,9 @@ class WholeRows(Neural, frozen=True, kw_only=True):
         with self._training(seed, *data) as training:
             source = self._module("sources").MatrixSource(training, matrix, given, start)
             fitted: FittedMatrix = self._learn(training, source, start)
-        fitted = fitted.checked(source.matrix, given, random := stream(seed, "check"))
-        return fitted.calibrated(source.matrix, given, random) if self.calibrate else fitted
+        with one_blas_thread():
+            fitted = fitted.checked(source.matrix, given, random := stream(seed, "check"))
+            return fitted.calibrated(source.matrix, given, random) if self.calibrate else fitted
 
     def _learn(
         self, training: "Training", source: Any, start: FittedNeural | FittedMatrix | None

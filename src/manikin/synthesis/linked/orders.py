@@ -117,7 +117,7 @@ def _orders(
         if len(np.unique(patients)) < (1 if vital and kind.scale == "instant" else _EVIDENCE):
             continue
         broken = order.broken(numbers, bounds)
-        if kind.scale == "instant" and broken.any():
+        if kind.scale == "instant" and broken.mean() > _SLIPS:
             loose = msgspec.structs.replace(order, by_day=kind.step)
             if (fewer := loose.broken(numbers, bounds)).sum() < broken.sum() / 2:
                 order, broken = loose, fewer
