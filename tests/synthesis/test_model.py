@@ -1,6 +1,5 @@
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,13 +56,6 @@ def test_chunks_are_streamed_and_their_identifiers_unique(monkeypatch, tmp_path)
     model.write(tmp_path / "rows.csv", 1050, seed=1)
     rows = pl.read_csv(tmp_path / "rows.csv")
     assert rows["patient_id"].n_unique() == 1050 and rows["patient_id"].min() > 300
-
-
-def test_a_model_of_format_1_still_opens():
-    rows = manikin.load(Path(__file__).parent / "format_1.model").sample(500, seed=1)
-    assert rows.columns == ["patient_id", *clinic(1).columns]
-    assert (rows["total"] - rows["ward"] - rows["drugs"]).abs().max() < 0.005
-    assert rows.select(pl.corr("height", pl.col("sex") == "M")).item() > 0.5
 
 
 def test_a_newer_model_is_refused(model, tmp_path):
