@@ -15,6 +15,7 @@ from manikin.runtime.extras import require
 from manikin.runtime.parallel import parallel_map
 from manikin.runtime.progress import listening, report, track
 from manikin.runtime.randomness import stream
+from manikin.runtime.wording import counted
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -104,3 +105,8 @@ def test_work_that_nobody_waits_for_ends_at_its_next_report():
     started.wait()
     results.close()
     assert finished == [0]
+
+
+def test_only_one_of_a_thing_is_singular():
+    assert [counted(n, "row") for n in (0, 1, 1200)] == ["0 rows", "1 row", "1,200 rows"]
+    assert counted(2, "diagnosis", "diagnoses") == "2 diagnoses"

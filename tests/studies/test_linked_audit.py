@@ -108,3 +108,11 @@ def test_staff_must_be_replaced_and_their_new_keys_are_no_unlikeness():
     assert replaced.verdict != "fail"
     copied = manikin.audit(real, with_doctors(FRESH, 8000, names)).findings["identifiers"]
     assert copied.outcome == "fail" and "doctors" in copied.reason
+
+
+def test_the_parts_of_a_lone_table_are_named_for_a_reader():
+    real, fresh, held = (tables["stays"] for tables in (REAL, FRESH, HELD))
+    findings = manikin.audit(real, fresh, holdout=held, patient="patient_id").findings.values()
+    details = (detail for finding in findings for detail in finding.details)
+    parts = {row[0] for one in details if one.title.startswith("Each part") for row in one.rows}
+    assert parts == {"single rows", "whole patients"}

@@ -29,9 +29,11 @@ def command(source: Path | str, output: Path, **settings: Any) -> None:
       manikin fhir synthetic.csv -o fhir --mapping fhir.toml --zone Europe/London
     """
     from manikin.api.fhir import export_fhir
+    from manikin.runtime.wording import counted
 
     for resource, (written, lost) in export_fhir(source, output, **settings).items():
         click.echo(
-            f"{resource}: {written:,}" + f" ({lost:,} rows had no known patient)" * bool(lost)
+            f"{resource}: {written:,}"
+            + f" ({counted(lost, 'row')} had no known patient)" * bool(lost)
         )
     click.echo(f"Wrote {output}.")

@@ -51,9 +51,10 @@ def command(
       manikin sample hospital.model -o postgresql://analyst@localhost/test
     """
     from manikin.files.databases.address import shown
+    from manikin.runtime.wording import counted
     from manikin.synthesis.model import load
 
     model = load(source)
     model.inputs.append(source)
     model.write(output, rows, seed, where=where, balance=balance, do=do, notes=notes, force=force)
-    click.echo(f"Wrote {rows or model.rows:,} synthetic patients to {shown(output)}.")
+    click.echo(f"Wrote {counted(rows or model.rows, 'synthetic patient')} to {shown(output)}.")

@@ -12,6 +12,7 @@ import polars as pl
 from manikin.cohort.entries import Entry, Sections, folded
 from manikin.cohort.figures import Curve
 from manikin.runtime.arrays import Flags, Floats, Integers
+from manikin.runtime.wording import counted
 from manikin.schema.dataset import Table, TableSchema
 from manikin.schema.kinds import Category, Grade, Number
 from manikin.schema.rules.check import breaks
@@ -132,12 +133,12 @@ class Profile:
 
     def __repr__(self) -> str:
         counts = {
-            "diagnoses": len(self.diagnoses),
-            "features": len(self.features) - 1,
-            "rules": len(self.rules),
-            "states": len(self.pathway.tables) if self.pathway else 0,
+            "feature": len(self.features) - 1,
+            "rule": len(self.rules),
+            "state": len(self.pathway.tables) if self.pathway else 0,
         }
-        sizes = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+        diagnoses = counted(len(self.diagnoses), "diagnosis", "diagnoses")
+        sizes = ", ".join([diagnoses, *(counted(n, name) for name, n in counts.items() if n)])
         return "\n".join([f"{self.title}: {sizes}.", *self.remarks()])
 
 

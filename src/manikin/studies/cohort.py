@@ -21,6 +21,7 @@ from manikin.runtime.atomic import (
     check_output_file,
     check_output_folder,
 )
+from manikin.runtime.wording import counted
 from manikin.synthesis.body import Batch
 from manikin.synthesis.notes.template import Template
 from manikin.synthesis.notes.writing import with_notes
@@ -45,7 +46,7 @@ class Cohort:
         return cls(BaseCohort.of(load_profile(profile)), rows, seed, notes, inputs)
 
     def __repr__(self) -> str:
-        return f"{self.rows:,} patients from the profile {self.body.profile!r}"
+        return f"{counted(self.rows, 'patient')} from the profile {self.body.profile!r}"
 
     @property
     def data(self) -> Any:

@@ -13,6 +13,7 @@ from manikin.deid.text.rewriting import UNREAD_DATE
 from manikin.evaluation.finding import Detail, Finding
 from manikin.privacy.small_counts import MIN_PATIENTS
 from manikin.report.deid import CleanedColumn, CleanedFile, DeidSummary
+from manikin.runtime.wording import counted
 from manikin.studies.deid_plan import Plan
 
 _DONE = {
@@ -184,7 +185,8 @@ def _lost(losses: Sequence[Loss], plan: Plan) -> Iterator[Finding]:
         name="erosion_loss",
         title="What erosion lost",
         value=mean,
-        reason=f"{len(losses)} columns changed, and lost {mean:.1%} of their detail on average.",
+        reason=f"{counted(len(losses), 'column')} changed, losing {mean:.1%} of the detail on "
+        "average.",
         reading="A generalised cell loses the share of the column's range or labels that it spans. "
         "A jittered column loses its root mean square change, in standard deviations, and a "
         "suppressed one the share of its cells that are gone.",

@@ -13,6 +13,7 @@ from manikin.generators.causal.graph import Edge, Graph
 from manikin.report.graph_picture import draw_graph
 from manikin.runtime.atomic import atomic_file, check_output_file
 from manikin.runtime.errors import ManikinError
+from manikin.runtime.wording import counted
 from manikin.studies.choosing import Choice
 from manikin.studies.inputs import open_input
 from manikin.studies.roles import check_roles
@@ -49,7 +50,8 @@ class CausalGraph:
     def __repr__(self) -> str:
         causes = {name: self.structure.causes(name) for name in self.structure.order}
         lines = [f"  {name} <- {', '.join(found)}" for name, found in causes.items() if found]
-        size = f"{len(causes)} columns, {len(self.edges) - len(self.removed)} edges"
+        edges = len(self.edges) - len(self.removed)
+        size = f"{counted(len(causes), 'column')}, {counted(edges, 'edge')}"
         return "\n".join([f"{size} (effect <- its causes)", *lines, *self.structure.notes])
 
     def _repr_svg_(self) -> str:

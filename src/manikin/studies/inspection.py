@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from manikin.runtime.atomic import atomic_file, check_output_file
+from manikin.runtime.wording import counted
 from manikin.schema.codes.unpacking import written_kinds, written_rows
 from manikin.schema.dataset import LONE_TABLE, TableSchema
 from manikin.schema.structure import ADDED_PATIENT, Place
@@ -50,9 +51,10 @@ class Inspection:
     def _table(self, name: str) -> list[str]:
         schema, (rows, patients) = self.schemas[name], self.sizes[name]
         columns = {c: kind for c, kind in schema.columns.items() if c != ADDED_PATIENT}
-        lines = [f"{rows:,} rows, {len(written_kinds(schema).keys() - {ADDED_PATIENT}):,} columns"]
+        written = len(written_kinds(schema).keys() - {ADDED_PATIENT})
+        lines = [f"{counted(rows, 'row')}, {counted(written, 'column')}"]
         if schema.patient or not self.places:
-            lines[0] += f", {patients:,} patients"
+            lines[0] += f", {counted(patients, 'patient')}"
         if schema.patient in columns:
             lines[0] += f" (told apart by {schema.patient})"
         width = min(max(map(len, columns)), _WIDEST_NAME)

@@ -128,15 +128,14 @@ class LinkedAudit:
             part = next(iter(own) if whole.area == "usefulness" else reversed(own))
             return _said_of(part, own[part]) if len(parts) > 2 else own[part]
         ranked = sorted(own, key=lambda part: concern(own[part]))
-        rows = [(part, own[part].value, own[part].reference, own[part].outcome) for part in ranked]
+        shown = {part: part if len(parts) > 2 or part == _WHOLE else "single rows" for part in own}
+        rows = [(shown[p], own[p].value, own[p].reference, own[p].outcome) for p in ranked]
         table = detail("Each part, worst first", ("Part", "Figure", "Reference", "Outcome"), rows)
         worst = own[ranked[0]]
         worst = structs.replace(
             worst, details=(table, *worst.details), outcome=None, limit=None, remedy=""
         )
-        return _said_of(
-            ranked[0] if len(parts) > 2 or ranked[0] == _WHOLE else "single rows", worst
-        )
+        return _said_of(shown[ranked[0]], worst)
 
 
 def roles_within(roles: Roles, table: Table) -> Roles:

@@ -17,6 +17,7 @@ from manikin.privacy.ledger import Ledger
 from manikin.runtime.atomic import check_output_file
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.randomness import choose_seed
+from manikin.runtime.wording import counted
 from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.synthesis.archive import read_archive, write_archive
 from manikin.synthesis.body import Batch, gathered
@@ -41,8 +42,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def __repr__(self) -> str:
         forms = self.body.forms().values()
-        size = f"{len(forms)} tables" if len(forms) > 1 else f"{len(self.schema.columns)} columns"
-        return f"<Model: {self.generator.name}, {size}, {self.rows:,} patients>"
+        count, unit = (
+            (len(forms), "table") if len(forms) > 1 else (len(self.schema.columns), "column")
+        )
+        return f"<Model: {self.generator.name}, {counted(count, unit)}, {counted(self.rows, 'patient')}>"
 
     @property
     def rows(self) -> int:

@@ -9,6 +9,7 @@ from manikin.evaluation.runner import Metric
 from manikin.evaluation.samples import Sample, samples
 from manikin.evaluation.wording import detail, percent
 from manikin.runtime.arrays import Flags
+from manikin.runtime.wording import counted
 
 _SUPPORT, _CONFIDENCE = 0.2, 0.5
 _LISTED_RULES = 10
@@ -36,8 +37,8 @@ def support_rules(comparison: Comparison) -> Finding:
     ]
     return Finding(
         value=shared / counts[0],
-        reason=f"{percent(shared / counts[0])} of the real table's {counts[0]:,} rules hold in the"
-        f" synthetic one, which adds {counts[1] - shared:,} of its own.",
+        reason=f"The synthetic table keeps {percent(shared / counts[0])} of the real one's"
+        f" {counted(counts[0], 'rule')}, and adds {counts[1] - shared:,} of its own.",
         details=(
             detail("Rules", ("Table", "Rules", "Share that the other has"), shares),
             detail(

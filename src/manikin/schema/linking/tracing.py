@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from manikin.runtime.errors import ManikinError
+from manikin.runtime.wording import counted
 from manikin.schema.linking.keys import loosely, without_idle_decimals
 from manikin.schema.linking.places import Links
 from manikin.schema.structure import ADDED_PATIENT, Place, Relation, key_text
@@ -101,14 +102,16 @@ def _faults(
     if place.key:
         keys = key_text(frame, place.key).drop_nulls()
         if repeats := len(keys) - keys.n_unique():
-            notes.append(f"{name}: {repeats:,} rows repeat a key ({', '.join(place.key)}).")
+            notes.append(
+                f"{name}: a key ({', '.join(place.key)}) is repeated in {counted(repeats, 'row')}."
+            )
     for relation in place.relations:
         if relation.parent in parents and (
             count := orphans(frame, relation, parents[relation.parent]).sum()
         ):
             notes.append(
-                f"{name}: {count:,} rows are orphans, whose {', '.join(relation.columns)} is not"
-                f" in {relation.parent}."
+                f"{name}: {counted(int(count), 'orphan')}, whose {', '.join(relation.columns)} is"
+                f" not in {relation.parent}."
             )
     return notes
 
@@ -149,9 +152,9 @@ def _known_only(
         )
     if lost := len(frame) - kept.sum():
         why = (
-            "repeat a patient or have no key"
+            "repeating a patient or having no key"
             if place.treatment == "patients"
-            else "lead to no patient"
+            else "leading to no patient"
         )
-        traced.notes.append(f"{name}: {lost:,} rows were not learned from, as they {why}.")
+        traced.notes.append(f"{name}: left out {counted(int(lost), 'row')} for {why}.")
     return frame.filter(kept)

@@ -205,6 +205,6 @@ def _as_rules(pairs: list[_Pair], columns: list[str]) -> list[Proposal]:
             values = ", ".join(sorted(str(cause.value) for cause in causes))
             condition = f"{column_text(causes[0].column)} in [{values}]"
         skips = consequence.startswith(("empty(", "filled(", "not measured("))
-        reason = "A skip pattern." if skips else "Chance would often put them together."
+        reason = "A skip pattern." if skips else "Chance alone would often break it."
         proposals.append(Proposal(Rule(f"if {condition} then {consequence}", reason), TOLERANCE))
     return proposals
