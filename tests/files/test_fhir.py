@@ -142,3 +142,11 @@ def test_a_result_gets_its_own_patients_encounter(tmp_path):
     for result in found["Observation/x"], found["Observation/y"]:
         assert found[result["encounter"]["reference"]]["subject"] == {"reference": "Patient/b"}
     assert "encounter" not in found["Observation/z"]
+
+
+@pytest.mark.parametrize("named", ['table = "people", ', ""])
+def test_a_lone_file_is_the_table_of_its_name(tmp_path, named):
+    (tmp_path / "people.csv").write_text("mrn,sex\na,F\nb,M\n")
+    (tmp_path / "map").write_text(f'Patient = [{{ {named}id = "mrn" }}]')
+    manikin.export_fhir(tmp_path / "people.csv", tmp_path / "out", mapping=tmp_path / "map")
+    assert set(valid_resources(tmp_path / "out")) == {"Patient/a", "Patient/b"}

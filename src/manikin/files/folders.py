@@ -36,8 +36,7 @@ def holds_tables(data: Any) -> bool:
 
 def read_tables(data: Any, encoding: str | None = None) -> Sources:
     if isinstance(data, Mapping):
-        check_table_count(len(data))
-        return Sources({str(name): _named(from_frame(data[name]), str(name)) for name in data})
+        return _read_frames(data)
     if is_database(data):
         from manikin.files.databases.reading import read_database
 
@@ -50,10 +49,31 @@ def table_files(folder: Path) -> list[Path]:
     return partition_files(folder) or tables
 
 
+def table_name(path: Path) -> str:
+    cut = len(ending_of(path)) + len(GZIP) * path.name.lower().endswith(GZIP)
+    return path.name[: -cut or None]
+
+
 def _visible(folder: Path) -> list[Path]:
     """Excel keeps a lock file, named ~$..., beside an open workbook."""
     found = (path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")))
     return [path for path in found if not is_read_me(path)]
+
+
+def _read_frames(frames: Mapping[Any, Any]) -> Sources:
+    check_table_count(len(frames))
+    tables, empty = {}, []
+    for name, frame in frames.items():
+        try:
+            tables[str(name)] = _named(from_frame(frame), str(name))
+        except NoRows:
+            empty.append(str(name))
+        except ManikinError as error:
+            raise ManikinError(f"{name}: {error}") from None
+    if not tables:
+        raise ManikinError("The dictionary holds no frame with rows. Give at least one.")
+    note = f"Left out, as they have no rows: {', '.join(empty)}."
+    return Sources(tables, notes=(note,) * bool(empty))
 
 
 def _read_folder(folder: Path, encoding: str | None) -> Sources:
@@ -63,7 +83,7 @@ def _read_folder(folder: Path, encoding: str | None) -> Sources:
     skipped = [path.name for path in _visible(folder) if path not in paths]
     notes = []
     for path in track(paths, "Reading", len(paths)):
-        name = path.name[: -len(ending_of(path)) - len(GZIP) * path.name.lower().endswith(GZIP)]
+        name = table_name(path)
         doubtful = ending_of(path) in _MAY_BE_PROSE
         try:
             source = read_table(path, encoding=encoding)

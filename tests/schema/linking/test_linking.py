@@ -78,7 +78,7 @@ def test_orphans_and_repeated_keys_are_reported():
     lost = tables["stays"].head(3).with_columns(patient_id=pl.lit(7, pl.Int64))
     tables["stays"] = pl.concat([tables["stays"], lost])
     notes = " ".join(manikin.inspect(tables).notes)
-    assert "stays: 3 rows repeat a key" in notes and "stays: 3 rows are orphans" in notes
+    assert "stays: a key (stay_id) is repeated in 3 rows" in notes and "stays: 3 orphans" in notes
 
 
 def test_keys_that_pandas_wrote_with_decimals(tmp_path):
@@ -136,3 +136,16 @@ def test_a_folder_may_hold_prose_and_empty_tables(tmp_path):
     (folder / "deaths.csv").write_text("patient_id,died\n")
     found = manikin.inspect(folder)
     assert found.notes[0].endswith(": about.txt, deaths.csv, scans.") and len(found.places) == 4
+
+
+def test_an_empty_frame_is_passed_over_by_name():
+    tables = hospital()
+    found = manikin.inspect({**tables, "calls": tables["stays"].clear()})
+    assert links(found) == USUAL and found.notes == ("Left out, as they have no rows: calls.",)
+    with pytest.raises(ManikinError, match="no frame with rows"):
+        manikin.inspect({"calls": tables["stays"].clear()})
+
+
+def test_a_bad_frame_is_refused_by_name():
+    with pytest.raises(ManikinError, match=r"^calls: "):
+        manikin.inspect({**hospital(), "calls": 7})
