@@ -170,3 +170,11 @@ def test_old_ages_and_user_names_in_other_spellings():
     data = manikin.deidentify(pl.DataFrame(columns)).data
     assert data["yrs_old", "age"].rows() == [(90, "90+"), (40, "45")]
     assert not set(data["username"]) & set(columns["username"])
+
+
+def test_a_json_key_with_two_values_is_refused_without_being_named(clean):
+    same = '{"text": "Well.", "text": "Well."}\n'
+    release = clean({"same.jsonl": same, "twice.jsonl": same + '{"Vexmoor": "a", "Vexmoor": "b"}'})
+    assert (release / "same.jsonl").exists() and not (release / "twice.jsonl").exists()
+    said = repr(clean.result) + (release.parent / "report.json").read_text()
+    assert "Line 2 has one key twice" in said and "Vexmoor" not in said

@@ -153,7 +153,8 @@ def _renamed(value: Any, names: Mapping[str, str]) -> Any:
 def _parsed(line: str, number: int) -> Any:
     try:
         # Half of a surrogate pair cannot be written again, so one other character takes its place.
-        return json.loads(_HALF.sub(lambda found: found[1] or r"\ufffd", line))
+        whole = _HALF.sub(lambda found: found[1] or r"\ufffd", line)
+        return json.loads(whole, object_pairs_hook=lambda pairs: _object(pairs, number))
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -161,6 +162,17 @@ def _parsed(line: str, number: int) -> Any:
         raise ManikinError(
             f"Line {place} is not whole JSON. Mend it, or export it again."
         ) from None
+
+
+def _object(pairs: list[tuple[str, Any]], number: int) -> dict[str, Any]:
+    """The message does not give the key, which may be a patient's name or number."""
+    found = dict(pairs)
+    if len(found) < len(pairs) and any(found[key] != value for key, value in pairs):
+        place = f"Line {number}" if number else "An object"
+        raise ManikinError(
+            f"{place} has one key twice, so a value would be lost. Rename one, or make a list."
+        )
+    return found
 
 
 def _leaves(
