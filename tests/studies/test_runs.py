@@ -135,3 +135,12 @@ def test_a_file_that_a_step_reads_indirectly_is_among_its_inputs(study, entry, f
 def test_a_methods_option_may_name_an_earlier_step(study):
     study.write_text(STUDY.replace('where = ["sex=F"]', 'set = "graph=@fit"'))
     assert ("set", "graph=r/fit.method-cart/out") in read_study(study, PurePath("r"))[-1].options
+
+
+def test_long_labels_keep_their_start_and_stay_apart(study):
+    shared = '"calibrate=false", "batch_norm=false", "minibatch=none"'
+    cells = f'[{shared}, "pretrain=false"], [{shared}, "pretrain=true"]'
+    study.write_text(f'[[steps]]\nname = "fit"\ncommand = "fit"\ngrid.set = [{cells}]')
+    first, second = (step.name for step in read_study(study, PurePath("r")))
+    assert first != second
+    assert first[:-8] == second[:-8] == "fit.set-calibrate=false+batch_norm=false+minibatch=none-"

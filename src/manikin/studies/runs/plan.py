@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -17,6 +18,7 @@ from manikin.runtime.toml import read_toml
 VERSION = 1
 MOST_STEPS = 10_000
 RECORD, LOG = "step.json", "log.txt"  # beside each step's output
+_LONGEST_LABEL = 60
 _REFERENCE = re.compile(r"(?P<option>\w+=)?@(?P<step>[\w-]+)(?P<inside>/.*)?")
 _PREFACE = "# Repeat it with `manikin run`. It holds the seed, so keep it with the real data.\n"
 _SET_BY_THE_STUDY = ("output", "o", "force", "cluster", "save-study")
@@ -154,7 +156,14 @@ def _agree(sources: tuple[Step, ...]) -> bool:
 
 
 def _label(value: Value) -> str:
-    return re.sub(r"[^\w=+-]", "_", "+".join(map(str, _listed(value))))[-60:]
+    """A long one is cut between words, and a checksum tells it from others that start alike."""
+    whole = "+".join(map(str, _listed(value)))
+    label = re.sub(r"[^\w=+-]", "_", whole)
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    checksum = f"-{zlib.crc32(whole.encode()):08x}"
+    start = label[: _LONGEST_LABEL - len(checksum)]
+    return (start.rpartition("+")[0] or start) + checksum
 
 
 def _resolved(value: Plain, sources: Mapping[str, Step], results: PurePath) -> Plain:
