@@ -41,11 +41,9 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     ledger: Ledger | None = None  # of a differentially private model, whose `rows` has noise
 
     def __repr__(self) -> str:
-        forms = self.body.forms().values()
-        count, unit = (
-            (len(forms), "table") if len(forms) > 1 else (len(self.schema.columns), "column")
-        )
-        return f"<Model: {self.generator.name}, {counted(count, unit)}, {counted(self.rows, 'patient')}>"
+        tables = len(self.body.forms())
+        size = f"{tables} tables" if tables > 1 else counted(len(self.schema.columns), "column")
+        return f"<Model: {self.generator.name}, {size}, {counted(self.rows, 'patient')}>"
 
     @property
     def rows(self) -> int:
