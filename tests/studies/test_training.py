@@ -1,6 +1,7 @@
 """Neural methods as users meet them: continued, interrupted, collapsed and reported."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from manikin.cli.fit import command as fit_command
 from manikin.generators.neural.training import loop
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import listening
+from manikin.studies import training
 
 BRIEF = {"steps": 8, "batch": 32}
 
@@ -124,3 +126,10 @@ def test_a_collapsed_run_is_called_so_and_its_curves_are_in_the_report(tmp_path)
     (training,) = (finding for finding in findings if finding["name"] == "training")
     assert training["value"] == 1 and training["charts"][0]["steps"] == [1, 2]
     assert "Loss: KL divergence" in (tmp_path / "report.html").read_text()
+
+
+def test_networks_that_collapse_alike_are_reported_once(model, monkeypatch):
+    records = [SimpleNamespace(collapse=why) for why in ("it is flat", "", "it is flat")]
+    monkeypatch.setattr(training, "_records", lambda model: records)
+    (note,) = training.collapse_notes(model)
+    assert "it is flat" in note

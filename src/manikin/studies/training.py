@@ -37,10 +37,10 @@ def lasting_seed(seed: int | None, dataset: Dataset, generator: Generator) -> It
 
 def collapse_notes(model: Model) -> list[str]:
     return [
-        f"Training collapsed: {record.collapse}. Set more steps or a lower learning_rate, or "
+        f"Training collapsed: {collapse}. Set more steps or a lower learning_rate, or "
         "choose another method."
-        for record in _records(model)
-        if record.collapse
+        for collapse in dict.fromkeys(record.collapse for record in _records(model))
+        if collapse
     ]
 
 
