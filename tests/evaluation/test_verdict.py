@@ -85,12 +85,13 @@ def test_a_policy_file_changes_limits_and_keeps_the_other_checks(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 2", "version 1"),
-        ("version = ", "not a valid policy"),
+        ("version = 2", "Upgrade Manikin"),
+        ("name = 'ours'", "version 1"),
+        ("version = ", "not valid TOML"),
         ('version = 1\nbased_on = "publik"', "Did you mean 'public'"),
         ('version = 1\nlimits.copys = {limit = 0.1, source = "Us"}', "Did you mean 'copies'"),
         ("version = 1\nlimits.copies = {limit = 0.1}", "source"),
-        ('version = 1\nlimits.copies = {limit = nan, source = "Us"}', "not a valid policy"),
+        ('version = 1\nlimits.copies = {limit = nan, source = "Us"}', "Expected `float` >= 0"),
         ('version = 1\nlimits.copies = {limit = 0, sensitive = 1, source = "Us"}', "looser"),
     ],
 )

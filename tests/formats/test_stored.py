@@ -269,7 +269,7 @@ def test_a_newer_file_is_refused(name, tmp_path):
     text = (STORED / name).read_text("utf-8")
     newer = text.replace("version = 1", "version = 99").replace('"version": 1', '"version": 99')
     (tmp_path / name).write_text(newer, "utf-8")
-    with pytest.raises(ManikinError, match=r"Upgrade Manikin|not a policy of version"):
+    with pytest.raises(ManikinError, match="Upgrade Manikin"):
         READERS[name](tmp_path / name)
 
 

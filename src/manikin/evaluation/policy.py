@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from manikin.runtime.errors import ManikinError, unknown
+from manikin.runtime.toml import convert_toml, load_toml
 
 VERSION = 1
 POLICIES = ("public", "partner", "internal")
@@ -78,15 +79,10 @@ def _shipped(name: str) -> dict[str, Any]:
 
 
 def _read(path: Path) -> Policy:
-    try:
-        fields = tomllib.loads(path.read_text("utf-8-sig"))
-        if fields.get("version") != VERSION:
-            raise ManikinError(
-                f"{path} is not a policy of version {VERSION}, the one that this Manikin reads. "
-                f"Begin the file with: version = {VERSION}"
-            )
-        return msgspec.convert({"name": path.stem} | fields, Policy)
-    except OSError as error:
-        raise ManikinError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except ValueError as error:
-        raise ManikinError(f"{path} is not a valid policy: {error}. Correct it.") from error
+    fields = load_toml(path, "policy", VERSION)
+    if fields.get("version") != VERSION:
+        raise ManikinError(
+            f"{path} is not a policy of version {VERSION}, the one that this Manikin reads. "
+            f"Begin the file with: version = {VERSION}"
+        )
+    return convert_toml({"name": path.stem} | fields, Policy, path)
