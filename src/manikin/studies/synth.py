@@ -212,6 +212,9 @@ def audit_model(
     about = {**about_input(opened, plan.seed), **plan.settings(model.generator)}
     if file is not None and file.is_file():
         about |= {"Synthetic table": file.name, "Synthetic SHA-256": file_hash(file)}
+    elif file is not None:
+        hashes = [f"{one.name}: {file_hash(one)}" for one in sorted(file.iterdir())]
+        about["SHA-256 of each synthetic file"] = hashes
     about["notes"] = [*opened.notes, *repeats, *model.protections()]
     summary = with_training(linked.described(summarise(audited[0], judgement, about)), model)
     summary = structs.replace(summary, subject=_subject(final, splits, count))
