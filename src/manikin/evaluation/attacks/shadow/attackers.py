@@ -8,6 +8,7 @@ import numpy as np
 from manikin.evaluation.attacks.shadow.game import Runs
 from manikin.evaluation.attacks.shadow.targets import Cast
 from manikin.runtime.arrays import Flags, Floats
+from manikin.runtime.cluster import spread
 
 KNOWLEDGE = {
     "data": "the data only",
@@ -61,16 +62,18 @@ def _attacks(
 
 def _forests(summary: Floats, truth: Flags, known: Flags) -> Floats:
     """Groundhog's classifier: a random forest for each target."""
-    from sklearn.ensemble import RandomForestRegressor
-
-    scores = np.zeros(truth.shape)
     features = np.clip(summary, -1e30, 1e30)
-    for target, seen in enumerate(known.T):
-        if seen.any():
-            forest = RandomForestRegressor(_TREES, max_features="sqrt", random_state=target)
-            forest.fit(features[seen], truth[seen, target])
-            scores[:, target] = forest.predict(features) - truth[seen, target].mean()
-    return scores
+
+    def score(target: int) -> Floats:
+        from sklearn.ensemble import RandomForestRegressor
+
+        if not (seen := known[:, target]).any():
+            return np.zeros(len(truth))
+        forest = RandomForestRegressor(_TREES, max_features="sqrt", random_state=target)
+        forest.fit(features[seen], truth[seen, target])
+        return forest.predict(features) - truth[seen, target].mean()
+
+    return np.column_stack(list(spread(score, range(truth.shape[1]))))
 
 
 def _linear(features: Floats, truth: Flags, known: Flags) -> Floats:
