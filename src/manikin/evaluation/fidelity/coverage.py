@@ -130,20 +130,20 @@ def broken_rules(comparison: Comparison) -> Finding:
     if broken[0].any():
         share = shown_share(_in_any(broken[0]), tables[0].patients)
         reason = f"Synthetic rows that break a rule: {share}. Most often broken: {rows[0][0]}."
+    # None broken in all the rows is certain, however few patients the sample has.
+    flawless = not shares[0] and not any(broken_rows(r, comparison.synthetic).any() for r in rules)
     return Finding(
         value=shares[0],
-        interval=_rule_interval(shares, tables, len(comparison.synthetic)),
+        interval=(0.0, 0.0) if flawless else _rule_interval(shares, tables),
         reference=shares[1],
         reason=reason,
         details=(detail("Rows that break each rule", ("Rule", "Synthetic", "Reference"), rows),),
     )
 
 
-def _rule_interval(shares: list[float], tables: list[Table], all_rows: int) -> tuple[float, float]:
-    """Newcombe's, which carries the reference's noise too. None broken in all rows is certain."""
+def _rule_interval(shares: list[float], tables: list[Table]) -> tuple[float, float]:
+    """Newcombe's, which carries the reference's noise too."""
     value, reference = shares
-    if not value and len(tables[0]) == all_rows:
-        return 0.0, 0.0
     own, other = (share_interval(s, t.patient_count) for s, t in zip(shares, tables, strict=True))
     down = math.hypot(value - own[0], other[1] - reference)
     up = math.hypot(own[1] - value, reference - other[0])
