@@ -32,9 +32,11 @@ def python(code):
 def test_inspect_fit_and_sample(folder, capsys):
     assert main(shlex.split("inspect patients.csv -o schema.toml")) == 0
     assert "total == ward + drugs" in capsys.readouterr().out
-    assert main(shlex.split("fit patients.csv -o m --schema schema.toml --set trees=9")) == 0
+    assert (
+        main(shlex.split("fit patients.csv -o m --schema schema.toml --set trees=9 --seed 1")) == 0
+    )
     (folder / "patients.csv").unlink()
-    assert main(shlex.split("sample m -o rows.parquet --rows 30 --where sex=M")) == 0
+    assert main(shlex.split("sample m -o rows.parquet --rows 30 --where sex=M --seed 1")) == 0
     assert pl.read_parquet("rows.parquet")["sex"].to_list() == ["M"] * 30
 
 

@@ -154,7 +154,9 @@ def test_a_schema_of_codes_gathers_their_columns():
 def test_a_public_schema_bounds_a_private_fit(monkeypatch):
     seed_the_noise(monkeypatch)
     giants = heights().with_columns(pl.col("height") + 25)
-    model = manikin.fit(giants, method="mst", epsilon=8, schema=STORED / "schema-public.toml")
+    model = manikin.fit(
+        giants, method="mst", epsilon=8, schema=STORED / "schema-public.toml", seed=1
+    )
     rows = model.sample(500, seed=1)
     assert 190 < rows["height"].max() <= 200 and set(rows.filter(MEN)["pregnant"]) == {"no"}
 

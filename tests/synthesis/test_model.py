@@ -37,7 +37,7 @@ def test_planted_values_reach_neither_model_nor_output(tmp_path):
     real[0, "unit"], real[1, "drugs"] = "Zzyzx clinic", 8765432.25
     model = manikin.fit(real, seed=1)
     model.save(tmp_path / "model")
-    model.write(tmp_path / "rows.csv", 5000)
+    model.write(tmp_path / "rows.csv", 5000, seed=1)
     with zipfile.ZipFile(tmp_path / "model") as saved:
         everything = (
             b"".join(map(saved.read, saved.namelist())) + (tmp_path / "rows.csv").read_bytes()

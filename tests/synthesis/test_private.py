@@ -233,7 +233,8 @@ def test_linked_tables_are_refused():
 def test_synth_releases_on_the_ledger_even_where_the_audit_would_not(seeded, tmp_path):
     patients(90).write_csv(tmp_path / "real.csv")
     out = tmp_path / "out"
-    assert main(["synth", str(tmp_path / "real.csv"), "-o", str(out), "--epsilon", "1.5"]) == 0
+    flags = ["-o", str(out), "--epsilon", "1.5", "--seed", "1"]
+    assert main(["synth", str(tmp_path / "real.csv"), *flags]) == 0
     card, report = (out / "release/data-card.md").read_text(), (out / "report.json").read_text()
     assert "ε = 1.5, δ = 1e-05" in card and "| Patient count | discrete Gaussian | 1 |" in card
     assert card.count("had no patient key, each row was taken for another patient") == 2
