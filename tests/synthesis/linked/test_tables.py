@@ -178,3 +178,13 @@ def test_a_table_of_four_patients_is_left_empty():
     model = manikin.fit(tables, seed=1)
     assert model.sample(seed=1)["transplants"].is_empty()
     assert any(said.startswith("transplants: fewer than 5") for said in model.protections())
+
+
+def test_no_new_key_is_one_that_a_real_orphan_has():
+    tables = hospital(200)
+    lost = np.arange(50_000, 53_000)
+    tables["calls"] = pl.DataFrame(
+        {"patient_id": 1000 + lost % 200, "stay_id": lost, "reason": ["advice", "pain"] * 1500}
+    )
+    made = manikin.fit(tables, method="independent", seed=1).sample(seed=1)
+    assert made["stays"]["stay_id"].min() > lost.max()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import polars as pl
 from msgspec.structs import replace
 
 from manikin.files.form import Form
@@ -9,7 +10,7 @@ from manikin.files.source import Storage
 from manikin.generators.registry import AnyGenerator
 from manikin.runtime.errors import ManikinError
 from manikin.runtime.progress import track
-from manikin.schema.dataset import Dataset
+from manikin.schema.dataset import Dataset, Table, TableSchema
 from manikin.schema.inventors.real import round_up
 from manikin.synthesis.linked.dictionaries import (
     disguise_dictionaries,
@@ -23,10 +24,11 @@ from manikin.synthesis.linked.patients import gather_patients, treated_as
 from manikin.synthesis.linked.real_events import walk_events
 from manikin.synthesis.linked.teaching import Teacher
 from manikin.synthesis.linked.wording import describe_events, describe_rest
-from manikin.synthesis.table_fitting import fit_table
+from manikin.synthesis.table_fitting import fit_table, learn_inventors
 
 _CELLS_A_BATCH = 4_000_000
 _FEWEST_A_BATCH = 10
+_KEY, _PATIENT = "key", "patient"
 
 
 def fit_linked(
@@ -52,7 +54,7 @@ def fit_linked(
         table = fit_events(
             teacher.at(real.name), real, form, digests, {*keys, *form.key}, root.codecs
         )
-        events[real.name] = table
+        events[real.name] = _avoiding_orphans(table, real.name, dataset, seed)
         said += describe_events(real, table, linked=bool(dataset.places))
     if not own and not any(table.strands for table in events.values()):
         raise ManikinError("No table has rows of 5 patients, so there is nothing to learn from.")
@@ -69,4 +71,29 @@ def fit_linked(
         dictionaries=dictionaries,
         order=list(forms),
         batch_size=max(round_up(_CELLS_A_BATCH * root.rows // (cells + 1) + 1), _FEWEST_A_BATCH),
+    )
+
+
+def _avoiding_orphans(events: Events, name: str, dataset: Dataset, seed: int) -> Events:
+    """An orphan's foreign key is a real key too, of a row that the extract lacks."""
+    inventors, table = dict(events.inventors), dataset.tables[name]
+    for key in events.inventors:
+        orphans = [
+            _with_patient(dataset.tables[child], column)
+            .drop_nulls()
+            .filter(~pl.col(_KEY).is_in(table.frame[key].implode()))
+            for child, relation in referring(dataset.places, name)
+            for column, own in zip(relation.columns, relation.keys, strict=True)
+            if own == key
+        ]
+        if any(map(len, orphans)):
+            rows = pl.concat([_with_patient(table, key), *orphans])
+            schema = TableSchema(columns={_KEY: table.schema.columns[key]}, patient=_PATIENT)
+            inventors[key] = replace(learn_inventors(Table(rows, schema), seed)[_KEY], pool=0)
+    return replace(events, inventors=inventors)
+
+
+def _with_patient(table: Table, column: str) -> pl.DataFrame:
+    return pl.DataFrame(
+        {_KEY: table.frame[column], _PATIENT: table.frame[str(table.schema.patient)]}
     )
