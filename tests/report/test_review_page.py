@@ -2,6 +2,7 @@ import json
 
 import polars as pl
 import pytest
+from playwright.sync_api import expect
 
 import manikin
 
@@ -55,6 +56,8 @@ def test_a_review_by_keyboard_survives_a_reload_and_is_merged(rows, visit, tmp_p
     page = visit("one")
     press(page, "3 ArrowDown ArrowDown f n o d d Enter 1")
     page.reload()
+    # A browser applies autofocus when it next draws, which may be after the page has loaded.
+    expect(page.locator("#rater")).to_be_focused(timeout=60_000)
     press(page, "Enter")
     assert page.text_content("#position") == "Patient 3 of 4"
     press(page, "ArrowDown ArrowDown ArrowDown c Control+a 9 4 Enter p 1 ArrowRight g")
